@@ -1,0 +1,182 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"cloud.google.com/go/auth"
+	"cloud.google.com/go/auth/credentials"
+	"golang.org/x/net/http/httpguts"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+const (
+	tokenServer = "Google's token service" //nolint:gosec // A name for messages.
+	signInAgain = "Check that the key or account still exists and is enabled, or sign in again with `gcloud auth application-default login`."
+)
+
+// scopes are hashicorp/google's. Without the second, Kubernetes RBAC sees a service account's
+// number in place of its address.
+var scopes = []string{"https://www.googleapis.com/auth/cloud-platform", "https://www.googleapis.com/auth/userinfo.email"}
+
+func fixedToken(settings Settings) (token, error) {
+	value := settings.fixedToken()
+	if value == "" || !httpguts.ValidHeaderFieldValue(value) {
+		return token{}, wait.Failedf("the Google access token is blank or has a line break in it").
+			Hintf("Check access_token or GOOGLE_OAUTH_ACCESS_TOKEN.").Err(nil)
+	}
+	return token{value: value}, nil
+}
+
+// issueToken finds the credentials anew each time. The library has no other way to drop a token
+// that it holds, and so a file that was rewritten mid-wait is picked up too.
+func issueToken(ctx context.Context, settings Settings, client *http.Client, workedEarlier bool) (token, error) {
+	found, err := findCredentials(settings, client)
+	if err != nil {
+		return token{}, err
+	}
+	if file := found.JSON(); file != nil {
+		if err := checkUniverse(file, settings.universe()); err != nil {
+			return token{}, err
+		}
+	}
+	issued, err := found.Token(ctx)
+	if err != nil {
+		return token{}, judgeTokenError(err, workedEarlier)
+	}
+	if issued.Value == "" {
+		return token{}, wait.Pendingf("%s answered without a token", tokenServer).Err(nil)
+	}
+	return token{value: issued.Value, expiry: issued.Expiry}, nil
+}
+
+func findCredentials(settings Settings, client *http.Client) (*auth.Credentials, error) {
+	// The library's own logger would print tokens if GOOGLE_SDK_GO_LOGGING_LEVEL were set.
+	options := &credentials.DetectOptions{Scopes: scopes, Client: client, DisableAsyncRefresh: true, Logger: slog.New(slog.DiscardHandler)}
+	if settings.Credentials == "" {
+		found, err := credentials.DetectDefault(options)
+		if err != nil {
+			return nil, wait.Failedf("no usable Google credentials were found").Detailf("%v", err).
+				Hintf("Set credentials or access_token in the provider's google block, or run `gcloud auth application-default login`.").Err(nil)
+		}
+		return found, nil
+	}
+
+	unusable := func(err error) error {
+		return wait.Failedf("the Google credentials cannot be used: %v", err).
+			Hintf("credentials, or GOOGLE_CREDENTIALS, takes the path or the JSON text of a credentials file.").Err(nil)
+	}
+	file, err := readCredentials(settings.Credentials)
+	if err != nil {
+		return nil, unusable(err)
+	}
+	kind, err := credentialsType(file)
+	if err != nil {
+		return nil, unusable(err)
+	}
+	found, err := credentials.NewCredentialsFromJSON(kind, file, options)
+	if err != nil {
+		return nil, unusable(err)
+	}
+	return found, nil
+}
+
+// CheckCredentials says what is wrong with credentials given as text, without repeating them.
+// A path is not opened: the file may be written later in the run.
+func CheckCredentials(pathOrText string) error {
+	if !isJSONText(pathOrText) {
+		return nil
+	}
+	_, err := credentialsType([]byte(pathOrText))
+	return err
+}
+
+func isJSONText(pathOrText string) bool { return strings.HasPrefix(strings.TrimSpace(pathOrText), "{") }
+
+// readCredentials never names the path in an error, since it may be a key in some other encoding.
+func readCredentials(pathOrText string) ([]byte, error) {
+	if isJSONText(pathOrText) {
+		return []byte(pathOrText), nil
+	}
+	path := pathOrText
+	if home, err := os.UserHomeDir(); err == nil && (strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`)) {
+		path = filepath.Join(home, path[2:])
+	}
+	file, err := os.ReadFile(filepath.Clean(path))
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, errors.New("the value is not JSON, nor a file that can be read: " + failure.Err.Error())
+	}
+	return file, err
+}
+
+func credentialsType(file []byte) (credentials.CredType, error) {
+	var header struct {
+		Type credentials.CredType `json:"type"`
+	}
+	if json.Unmarshal(file, &header) != nil {
+		return "", errors.New("the text is not valid JSON")
+	}
+	if header.Type == "" {
+		return "", errors.New(`the JSON has no "type", such as "service_account"`)
+	}
+	return header.Type, nil
+}
+
+// checkUniverse keeps credentials of one cloud from being sent to another.
+func checkUniverse(file []byte, universe string) error {
+	var header struct {
+		Universe string `json:"universe_domain"`
+	}
+	_ = json.Unmarshal(file, &header) // The library has parsed the file already.
+	if own := cmp.Or(header.Universe, defaultUniverse); own != universe {
+		return wait.Failedf("the Google credentials are for %s, but universe_domain is %s", own, universe).
+			Hintf("Set universe_domain in the provider's google block to match the credentials.").Err(nil)
+	}
+	return nil
+}
+
+func judgeTokenError(err error, workedEarlier bool) error {
+	refusal, answered := errors.AsType[*auth.Error](err)
+	if _, ok := errors.AsType[net.Error](err); ok {
+		return unanswered(tokenServer, err)
+	}
+	if answered && refusal.Response != nil && (refusal.Temporary() || refusal.Response.StatusCode >= http.StatusInternalServerError) {
+		verdict := wait.Pendingf("%s answered %d", tokenServer, refusal.Response.StatusCode)
+		verdict.Throttled = refusal.Response.StatusCode == http.StatusTooManyRequests
+		return verdict.Err(nil)
+	}
+
+	verdict := wait.Deniedf("Google rejected the credentials: no token was issued")
+	if workedEarlier {
+		verdict = wait.Deniedf("the Google credentials worked earlier and have probably expired or been revoked: no token was issued")
+	}
+	return verdict.Detailf("%s", tokenErrorText(err)).Hintf(signInAgain).Err(nil)
+}
+
+// tokenErrorText keeps of an answer's body only what OAuth defines, since a proxy's error page
+// may quote the request, and the request holds a secret.
+func tokenErrorText(err error) string {
+	text, body, _ := strings.Cut(err.Error(), "{")
+	if refusal, ok := errors.AsType[*auth.Error](err); ok && refusal.Response != nil {
+		text, body = "The token service answered "+refusal.Response.Status+".", string(refusal.Body)
+	} else {
+		text, _, _ = strings.Cut(text, "<")
+		body = "{" + body
+	}
+	var oauth struct {
+		Error       string `json:"error"`
+		Description string `json:"error_description"`
+	}
+	_ = json.Unmarshal([]byte(body), &oauth) // Any other body is left out.
+	return OneLine(text + " " + oauth.Error + " " + oauth.Description)
+}

@@ -1,0 +1,63 @@
+package gcp
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+// Impersonating returns a client that acts as a service account, by way of c's identity and
+// then each delegate. It does no I/O.
+func (c *Client) Impersonating(account string, delegates ...string) *Client {
+	issue := func(ctx context.Context) (token, error) { return c.impersonate(ctx, account, delegates) }
+	return &Client{settings: c.settings, http: c.http, tokens: &tokenCache{issue: issue}}
+}
+
+// impersonate makes the call itself, since the auth library's cannot take a custom endpoint.
+func (c *Client) impersonate(ctx context.Context, account string, delegates []string) (token, error) {
+	type request struct {
+		Delegates []string `json:"delegates,omitempty"`
+		Scope     []string `json:"scope"`
+	}
+	type response struct {
+		AccessToken string    `json:"accessToken"`
+		ExpireTime  time.Time `json:"expireTime"`
+	}
+	body := request{Scope: scopes}
+	for _, delegate := range delegates {
+		body.Delegates = append(body.Delegates, "projects/-/serviceAccounts/"+accountEmail(delegate))
+	}
+	call := Call{
+		Service:    IAMCredentials,
+		Path:       Path("projects", "-", "serviceAccounts", accountEmail(account)) + ":generateAccessToken",
+		Permission: "iam.serviceAccounts.getAccessToken",
+		What:       fmt.Sprintf("service account %q", accountEmail(account)),
+	}
+
+	issued, err := Post[response](ctx, c, call, body)
+	if err != nil {
+		verdict := Judge(err)
+		if IsForbidden(err) || IsNotFound(err) {
+			verdict.Hint = "Check that the account exists, and grant roles/iam.serviceAccountTokenCreator on it to the identity " +
+				"that the provider uses. Google's own service agents cannot be impersonated."
+		}
+		verdict.Reason = "impersonation failed: " + verdict.Reason
+		// The cause is left out: this 404 or 403 says nothing about what the caller wanted to read.
+		return token{}, verdict.Err(nil)
+	}
+	if issued.AccessToken == "" {
+		return token{}, wait.Pendingf("impersonation failed: IAM Credentials answered without a token").Err(nil)
+	}
+	return token{value: issued.AccessToken, expiry: issued.ExpireTime}, nil
+}
+
+// accountEmail takes a google_service_account's email, id, name or member.
+func accountEmail(account string) string {
+	if _, email, ok := strings.Cut(account, "/serviceAccounts/"); ok {
+		return email
+	}
+	return strings.TrimPrefix(account, "serviceAccount:")
+}

@@ -1,0 +1,157 @@
+package gcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+// maxPages ends a listing whose page tokens never do. It allows for 100,000 resources.
+const maxPages = 200
+
+type page[Items any] struct {
+	Items         Items    `json:"items"`
+	NextPageToken string   `json:"nextPageToken"`
+	Unreachables  []string `json:"unreachables"`
+	Warning       warning  `json:"warning"`
+}
+
+type warning struct {
+	Code string `json:"code"`
+}
+
+// partial reports whether the warning says that results are missing.
+func (w warning) partial() bool { return w.Code == "UNREACHABLE" || w.Code == "PARTIAL_SUCCESS" }
+
+// List returns the items of every page. If the listing is not complete, it returns an error
+// beside the items that it did see.
+func List[T any](ctx context.Context, c *Client, call Call) ([]T, error) {
+	return ListUntil(ctx, c, call, func([]T) bool { return false })
+}
+
+// ListUntil is List, but reads no more pages once enough says so of the items so far.
+func ListUntil[T any](ctx context.Context, c *Client, call Call, enough func([]T) bool) ([]T, error) {
+	var all []T
+	err := eachPage(call, func(call Call) (page[[]T], error) {
+		p, err := Get[page[[]T]](ctx, c, call)
+		if all = append(all, p.Items...); enough(all) {
+			p.NextPageToken = ""
+		}
+		return p, err
+	})
+	return all, err
+}
+
+// ListPost is List for a listing that takes a POST, such as listNetworkEndpoints.
+func ListPost[T, Body any](ctx context.Context, c *Client, call Call, body Body) ([]T, error) {
+	var all []T
+	err := eachPage(call, func(call Call) (page[[]T], error) {
+		p, err := Post[page[[]T]](ctx, c, call, body)
+		all = append(all, p.Items...)
+		return p, err
+	})
+	return all, err
+}
+
+// Aggregated is List for Compute's projects/{project}/aggregated/{kind}. A zone or region that
+// could not be reached makes the listing incomplete.
+func Aggregated[T any](ctx context.Context, c *Client, call Call) ([]T, error) {
+	type scopes map[string]map[string]json.RawMessage
+	kind := path.Base(call.Path)
+	// With this, an outage in one zone names the zone and still shows what the others hold.
+	call.Query = with(call.Query, "returnPartialSuccess", "true")
+
+	var all []T
+	err := eachPage(call, func(call Call) (page[scopes], error) {
+		p, err := Get[page[scopes]](ctx, c, call)
+		for _, scope := range slices.Sorted(maps.Keys(p.Items)) {
+			var (
+				items []T
+				note  warning
+			)
+			if err := errors.Join(decodeIfSet(p.Items[scope][kind], &items), decodeIfSet(p.Items[scope]["warning"], &note)); err != nil {
+				return p, unreadable(call, err)
+			}
+			all = append(all, items...)
+			if note.partial() {
+				p.Unreachables = append(p.Unreachables, scope)
+			}
+		}
+		return p, err
+	})
+	return all, err
+}
+
+func decodeIfSet[T any](raw json.RawMessage, into *T) error {
+	if raw == nil {
+		return nil
+	}
+	return json.Unmarshal(raw, into)
+}
+
+// eachPage fetches until a page has no token. An empty page does not end a listing.
+func eachPage[Items any](call Call, fetch func(Call) (page[Items], error)) error {
+	var (
+		unreachable []string
+		partial     bool
+		seen        = map[string]bool{}
+	)
+	for {
+		p, err := fetch(call)
+		if err != nil {
+			if len(seen) > 0 {
+				return lostPage(call, err)
+			}
+			return err
+		}
+		unreachable = append(unreachable, p.Unreachables...)
+		partial = partial || p.Warning.partial()
+		if p.NextPageToken == "" {
+			break
+		}
+		if seen[p.NextPageToken] || len(seen) == maxPages-1 {
+			return wait.Pendingf("the listing of %s does not end", call.What).
+				Detailf("A listing may have %d pages, and must not repeat one.", maxPages).Err(nil)
+		}
+		seen[p.NextPageToken] = true
+		call.Query = with(call.Query, "pageToken", p.NextPageToken)
+	}
+
+	if len(unreachable) > 0 {
+		slices.Sort(unreachable)
+		return wait.Pendingf("the listing of %s is incomplete: %s could not be reached", call.What, strings.Join(slices.Compact(unreachable), ", ")).Err(nil)
+	}
+	if partial {
+		return wait.Pendingf("the listing of %s is incomplete", call.What).Err(nil)
+	}
+	return nil
+}
+
+// lostPage keeps a stale page token from reading as a mistake of the user's, or as absence.
+func lostPage(call Call, err error) error {
+	if refusal, ok := errors.AsType[*Error](err); ok && (refusal.Code == http.StatusBadRequest || refusal.Code == http.StatusNotFound) {
+		return wait.Pendingf("the listing of %s is incomplete: a later page was answered with %d", call.What, refusal.Code).
+			Detailf("%s", refusal.Message).Err(nil)
+	}
+	return err
+}
+
+func with(query url.Values, key, value string) url.Values {
+	changed := url.Values{}
+	maps.Copy(changed, query)
+	changed.Set(key, value)
+	return changed
+}
+
+// Quote returns text as a string literal of a Compute list filter.
+func Quote(text string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
+}
