@@ -1,0 +1,134 @@
+package gate
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+)
+
+// Role says what a change to an attribute does. The whole lifecycle follows from it.
+type Role int
+
+const (
+	// Target says what is looked at. A change, or a value unknown in the plan, waits again.
+	Target Role = iota
+	// Tuning says how to wait. A change applies in place.
+	Tuning
+	// Credential says who looks. A change applies in place.
+	Credential
+	// Output is found by the probe.
+	Output
+)
+
+// Kind is the type of an attribute. The comments give the Go type of its struct field; use a
+// pointer to tell null from the zero value. A nil slice or map is null.
+type Kind int
+
+// The kinds of attribute.
+const (
+	String    Kind = iota // string
+	Bool                  // bool
+	Int                   // int64
+	Strings               // []string
+	Ints                  // []int64
+	StringMap             // map[string]string
+	dynamic               // any value; only triggers
+)
+
+// Attribute describes one argument or output, for every form in which it appears.
+// Defaults belong in Go and in the description, never in the schema.
+type Attribute struct {
+	Name string
+	Kind Kind
+	Role Role
+	// Description is Markdown, in whole sentences.
+	Description string
+	// Required refuses null and, for a String, blank text.
+	Required bool
+	// Sensitive hides the value in plans, and strikes it from every message of the gate.
+	Sensitive bool
+	// WriteOnly keeps the value out of state. Such an attribute exists only on the resource,
+	// and decodes as null elsewhere.
+	WriteOnly bool
+	// ConflictsWith names attributes or blocks beside this one that may not be set with it.
+	ConflictsWith []string
+	// Check judges each known string: the value, each element of a list, or each value of a map.
+	// It runs at validate time and again before each wait, and does no I/O.
+	Check func(string) error
+	// CheckKey judges each key of a map.
+	CheckKey func(string) error
+	// CheckInt judges each known number.
+	CheckInt func(int64) error
+}
+
+// Block is a nested block, or a whole configuration. A single block decodes into a pointer to
+// a struct, a repeated one into a slice of structs.
+type Block struct {
+	Name        string
+	Description string
+	Repeated    bool
+	// Role, unless it is Target, covers everything inside.
+	Role          Role
+	ConflictsWith []string
+	Attributes    []Attribute
+	Blocks        []Block
+	// Rule judges the attributes together, once all of them are known. Make one with NewRule.
+	Rule Rule
+}
+
+// Rule is a check across the attributes of one block.
+type Rule func(ctx context.Context, block Block, value tftypes.Value) (diag.Diagnostics, error)
+
+// NewRule makes a Rule of a check on the block's struct. What is unknown in nested blocks
+// decodes as empty. Use On to place an error on an attribute.
+func NewRule[T any](check func(T) error) Rule {
+	return func(ctx context.Context, block Block, value tftypes.Value) (diag.Diagnostics, error) {
+		decoded, diags := Decode[T](ctx, block, value)
+		if diags.HasError() {
+			return diags, nil
+		}
+		return diags, check(decoded)
+	}
+}
+
+func (k Kind) attrType() attr.Type {
+	switch k {
+	case Bool:
+		return types.BoolType
+	case Int:
+		return types.Int64Type
+	case Strings:
+		return types.ListType{ElemType: types.StringType}
+	case Ints:
+		return types.ListType{ElemType: types.Int64Type}
+	case StringMap:
+		return types.MapType{ElemType: types.StringType}
+	case dynamic:
+		return types.DynamicType
+	default:
+		return types.StringType
+	}
+}
+
+// objectType is the type of one instance of b, with only the attributes that keep accepts.
+func (b Block) objectType(keep func(Attribute) bool) types.ObjectType {
+	fields := map[string]attr.Type{}
+	for _, a := range b.Attributes {
+		if keep(a) {
+			fields[a.Name] = a.Kind.attrType()
+		}
+	}
+	for _, nested := range b.Blocks {
+		fields[nested.Name] = nested.objectType(keep)
+		if nested.Repeated {
+			fields[nested.Name] = types.ListType{ElemType: fields[nested.Name]}
+		}
+	}
+	return types.ObjectType{AttrTypes: fields}
+}
+
+func isArgument(a Attribute) bool { return a.Role != Output }
+func isOutput(a Attribute) bool   { return a.Role == Output }

@@ -1,0 +1,122 @@
+// Package gate turns one description of a gate into a Terraform resource, a data source and an
+// action. The lifecycle rules, the shared arguments and the wording of diagnostics live here, once.
+package gate
+
+import (
+	"context"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/action"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+// Definition describes a gate. Args has a field with a `tfsdk` tag for each argument and block,
+// Out one for each output; a gate without outputs uses struct{}. The arguments that every gate
+// shares, and id, ready and ready_at, are added here and belong in neither.
+type Definition[E Env, Args, Out any] struct {
+	// Name is the type name without the provider's prefix, such as "gke_cluster".
+	Name string
+	// Description is Markdown: one or two sentences that start "Waits until".
+	Description string
+	Attributes  []Attribute
+	Blocks      []Block
+
+	// StableFor and PollInterval are the defaults of stable_for and poll_interval.
+	StableFor    time.Duration
+	PollInterval time.Duration
+	// WarnOnRefresh makes "warn" the default of on_refresh, in place of "skip".
+	WarnOnRefresh bool
+	// OnDestroy makes a destroy gate: its resource passes on create and waits on destroy.
+	OnDestroy bool
+
+	// Validate, if set, judges the arguments together, as a Block's Rule does.
+	Validate func(Args) error
+	// Bind turns arguments into something to look at. It does no I/O and starts nothing: it also
+	// runs at plan time, to find mistakes early and to learn which provider settings the gate
+	// uses, and those may then be unknown and read as empty. Use On to place an error on an attribute.
+	Bind func(env E, args Args) (Subject[Out], error)
+}
+
+// Subject is a gate bound to its target. It serves one wait or one refresh.
+type Subject[Out any] struct {
+	// ID is the target, readable and without secrets. It becomes the id attribute.
+	ID string
+	// What names the target at the start of a sentence: `GKE cluster "prod"`.
+	What string
+	// Goal completes "<What> was not ... after 20m". Empty means "ready".
+	Goal string
+
+	// Probe, Wake and LookTimeout are as in wait.Subject.
+	Probe       wait.Probe[Out]
+	Wake        <-chan struct{}
+	LookTimeout time.Duration
+	// Refresh, if set, takes the single look of a refresh in place of Probe. It counts routine
+	// work as ready while the target still serves, and needs no watch.
+	Refresh wait.Probe[Out]
+	// Explain, if set, is asked once after a wait has given up, for facts that are too costly to
+	// fetch on every look. It has a few seconds, and may return nothing.
+	Explain func(ctx context.Context) string
+	// Close, if set, ends whatever the probes started. It may run before any look.
+	Close func()
+}
+
+// Certainty says how much of a configuration is known yet.
+type Certainty int
+
+// From best to worst, so that max combines them.
+const (
+	// Known allows a look.
+	Known Certainty = iota
+	// CredentialsUnknown allows no look, but the target is the same.
+	CredentialsUnknown
+	// TargetUnknown allows no look, and the target may be another.
+	TargetUnknown
+)
+
+// Env hands the provider's settings to one call of Bind.
+type Env interface {
+	// Certainty covers the settings that were asked for so far, and no others.
+	Certainty() Certainty
+}
+
+// Host is what a configured provider passes to its gates as provider data.
+type Host[E Env] struct {
+	NewEnv   func() E
+	Progress *Progress
+	// Secrets are struck from every message.
+	Secrets []string
+}
+
+// Gate is a Definition of any type.
+type Gate interface {
+	Resource() resource.Resource
+	DataSource() datasource.DataSource
+	Action() action.Action
+}
+
+// Resource returns the gate as a resource, which waits when it is created or replaced.
+func (d Definition[E, Args, Out]) Resource() resource.Resource {
+	return &gateResource[E, Args, Out]{runner: d.runner(asResource)}
+}
+
+// DataSource returns the gate as a data source, which waits on every run.
+func (d Definition[E, Args, Out]) DataSource() datasource.DataSource {
+	return &gateDataSource[E, Args, Out]{runner: d.runner(asDataSource)}
+}
+
+// Action returns the gate as an action, which waits when it is invoked.
+func (d Definition[E, Args, Out]) Action() action.Action {
+	return &gateAction[E, Args, Out]{runner: d.runner(asAction)}
+}
+
+// own is the part of the schema that Args and Out describe.
+func (d Definition[E, Args, Out]) own() Block {
+	own := Block{Attributes: d.Attributes, Blocks: d.Blocks}
+	if d.Validate != nil {
+		own.Rule = NewRule(d.Validate)
+	}
+	return own
+}

@@ -1,0 +1,114 @@
+package gate
+
+import (
+	actionschema "github.com/hashicorp/terraform-plugin-framework/action/schema"
+	dataschema "github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	ephemeralschema "github.com/hashicorp/terraform-plugin-framework/ephemeral/schema"
+	providerschema "github.com/hashicorp/terraform-plugin-framework/provider/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+)
+
+// The framework has a schema package for each form, but their Attribute and Block interfaces are
+// one and the same. So a Block is built once, from the resource package's types, for all forms.
+
+func (b Block) resourceSchema() schema.Schema {
+	return schema.Schema{MarkdownDescription: b.Description, Attributes: b.attributes(), Blocks: b.blocks()}
+}
+
+func (b Block) dataSourceSchema() dataschema.Schema {
+	return dataschema.Schema{
+		MarkdownDescription: b.Description,
+		Attributes:          retype[dataschema.Attribute](b.attributes()),
+		Blocks:              retype[dataschema.Block](b.blocks()),
+	}
+}
+
+func (b Block) actionSchema() actionschema.Schema {
+	return actionschema.Schema{
+		MarkdownDescription: b.Description,
+		Attributes:          retype[actionschema.Attribute](b.attributes()),
+		Blocks:              retype[actionschema.Block](b.blocks()),
+	}
+}
+
+// ProviderSchema returns b as the schema of a provider block.
+func (b Block) ProviderSchema() providerschema.Schema {
+	return providerschema.Schema{
+		MarkdownDescription: b.Description,
+		Attributes:          retype[providerschema.Attribute](b.attributes()),
+		Blocks:              retype[providerschema.Block](b.blocks()),
+	}
+}
+
+// EphemeralSchema returns b as the schema of an ephemeral resource.
+func (b Block) EphemeralSchema() ephemeralschema.Schema {
+	return ephemeralschema.Schema{
+		MarkdownDescription: b.Description,
+		Attributes:          retype[ephemeralschema.Attribute](b.attributes()),
+		Blocks:              retype[ephemeralschema.Block](b.blocks()),
+	}
+}
+
+func retype[To, From any](from map[string]From) map[string]To {
+	to := make(map[string]To, len(from))
+	for name, value := range from {
+		to[name] = any(value).(To) //nolint:forcetypeassert,errcheck // The interfaces have one method set.
+	}
+	return to
+}
+
+func (b Block) blocks() map[string]schema.Block {
+	blocks := map[string]schema.Block{}
+	for _, nested := range b.Blocks {
+		if nested.Repeated {
+			blocks[nested.Name] = schema.ListNestedBlock{
+				MarkdownDescription: nested.Description,
+				NestedObject:        schema.NestedBlockObject{Attributes: nested.attributes(), Blocks: nested.blocks()},
+			}
+			continue
+		}
+		// The framework demands a single block's required attributes even when the block is
+		// absent, so Validate enforces them in its place.
+		attributes := map[string]schema.Attribute{}
+		for _, a := range nested.Attributes {
+			if a.Required {
+				a.Required, a.Description = false, "Required in this block. "+a.Description
+			}
+			attributes[a.Name] = a.schema()
+		}
+		blocks[nested.Name] = schema.SingleNestedBlock{
+			MarkdownDescription: nested.Description, Attributes: attributes, Blocks: nested.blocks(),
+		}
+	}
+	return blocks
+}
+
+func (b Block) attributes() map[string]schema.Attribute {
+	attributes := map[string]schema.Attribute{}
+	for _, a := range b.Attributes {
+		attributes[a.Name] = a.schema()
+	}
+	return attributes
+}
+
+func (a Attribute) schema() schema.Attribute {
+	doc, required, computed := a.Description, a.Required, isOutput(a)
+	optional := !required && !computed
+	switch a.Kind {
+	case Bool:
+		return schema.BoolAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
+	case Int:
+		return schema.Int64Attribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
+	case Strings:
+		return schema.ListAttribute{ElementType: types.StringType, MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
+	case Ints:
+		return schema.ListAttribute{ElementType: types.Int64Type, MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
+	case StringMap:
+		return schema.MapAttribute{ElementType: types.StringType, MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
+	case dynamic:
+		return schema.DynamicAttribute{MarkdownDescription: doc, Optional: optional}
+	default:
+		return schema.StringAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
+	}
+}

@@ -1,0 +1,148 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// form is one of the ways in which a gate is offered.
+type form int
+
+const (
+	asResource form = iota
+	asDataSource
+	asAction
+)
+
+// The names of the shared attributes that the lifecycle reads or writes.
+const (
+	attrID          = "id"
+	attrReady       = "ready"
+	attrReadyAt     = "ready_at"
+	attrTriggers    = "triggers"
+	attrStableFor   = "stable_for"
+	attrPoll        = "poll_interval"
+	attrFailFast    = "fail_fast"
+	attrDenialGrace = "denial_grace"
+	attrOnRefresh   = "on_refresh"
+	attrOnTimeout   = "on_timeout"
+	blockTimeouts   = "timeouts"
+)
+
+// The values of on_refresh and on_timeout.
+const (
+	modeSkip = "skip"
+	modeWarn = "warn"
+	modeWait = "wait"
+	modeFail = "fail"
+)
+
+const minPollInterval = 10 * time.Millisecond
+
+// whole is the gate's schema in one form: its own attributes, and those that all gates share.
+func (d Definition[E, Args, Out]) whole(f form) Block {
+	attributes := slices.Concat(d.Attributes, d.tuningAttributes(), []Attribute{
+		{Name: attrID, Role: Output, Description: "The target, in readable form."},
+		{Name: attrReady, Kind: Bool, Role: Output, Description: d.readyDescription(f)},
+		{Name: attrReadyAt, Role: Output, Description: "When the gate last passed, in RFC 3339."},
+	})
+	if f == asResource {
+		attributes = append(attributes, d.resourceAttributes()...)
+	}
+	attributes = slices.DeleteFunc(attributes, func(a Attribute) bool {
+		return (a.WriteOnly && f != asResource) || (isOutput(a) && f == asAction)
+	})
+	return Block{
+		Description: d.Description,
+		Attributes:  attributes,
+		Blocks:      append(slices.Clone(d.Blocks), d.timeoutsBlock(f)),
+	}
+}
+
+func (d Definition[E, Args, Out]) tuningAttributes() []Attribute {
+	attributes := []Attribute{
+		{
+			Name: attrStableFor, Role: Tuning, Check: DurationAtLeast(0),
+			Description: fmt.Sprintf("How long the target must stay ready. Any other result restarts the clock. Default `%s`.", short(d.StableFor)),
+		},
+		{
+			Name: attrPoll, Role: Tuning, Check: DurationAtLeast(minPollInterval),
+			Description: fmt.Sprintf("The longest pause between two looks where the gate polls. Default `%s`.", short(d.PollInterval)),
+		},
+		{
+			Name: attrFailFast, Kind: Bool, Role: Tuning,
+			Description: "Stop at once on a state that will not mend itself. Default `true`.",
+		},
+		{
+			Name: attrDenialGrace, Role: Tuning, Check: DurationAtLeast(0),
+			Description: fmt.Sprintf("How long an unbroken run of refusals (401, permission denied, untrusted certificate) may last. Default `%s`.", short(defaultDenialGrace)),
+		},
+	}
+	if d.OnDestroy {
+		attributes = append(attributes, Attribute{
+			Name: attrOnTimeout, Role: Tuning, Check: OneOf(modeFail, modeWarn),
+			Description: "What happens when the gate gives up: `fail` (default) stops the run, `warn` lets it go on.",
+		})
+	}
+	return attributes
+}
+
+func (d Definition[E, Args, Out]) resourceAttributes() []Attribute {
+	triggers := Attribute{
+		Name: attrTriggers, Kind: dynamic,
+		Description: "Any value. A change of value or type, or a part that is unknown in the plan, replaces the gate, so it waits again. `depends_on` alone never does.",
+	}
+	onRefresh := Attribute{
+		Name: attrOnRefresh, Role: Tuning, Check: OneOf(modeSkip, modeWarn, modeWait),
+		Description: fmt.Sprintf("`skip`: a refresh does not look. `warn`: it looks once, and warns if the target is not ready. `wait`: such a gate also waits again in this apply. Default `%s`.", d.defaultOnRefresh()),
+	}
+	if d.OnDestroy {
+		triggers.Description = "Any value. A change of value or type, or a part that is unknown in the plan, replaces the gate, so it waits on its old target."
+		onRefresh.Description = "Only `skip`, the default: until the destroy, the target is meant to be there."
+		onRefresh.Check = OneOf(modeSkip)
+	}
+	return []Attribute{triggers, onRefresh}
+}
+
+func (d Definition[E, Args, Out]) defaultOnRefresh() string {
+	if d.WarnOnRefresh {
+		return modeWarn
+	}
+	return modeSkip
+}
+
+func (d Definition[E, Args, Out]) readyDescription(f form) string {
+	switch {
+	case d.OnDestroy && f == asDataSource:
+		return "True, unless the gate gave up under `on_timeout = \"warn\"`."
+	case !d.OnDestroy && f == asResource:
+		return "True, unless a refresh under `on_refresh = \"wait\"` found the target not ready and the gate has not passed since."
+	default:
+		return "Always true."
+	}
+}
+
+func (d Definition[E, Args, Out]) timeoutsBlock(f form) Block {
+	timeout := func(op operation, description string) Attribute {
+		return Attribute{Name: string(op), Description: description, Check: DurationAtLeast(time.Millisecond)}
+	}
+	waits := fmt.Sprintf("How long to wait. Default `%s`.", short(defaultTimeout))
+	block := Block{Name: blockTimeouts, Role: Tuning, Description: "Time limits, such as `90s` or `1h`."}
+	switch {
+	case f == asDataSource:
+		block.Attributes = []Attribute{timeout(opRead, waits)}
+	case f == asAction:
+		block.Attributes = []Attribute{timeout(opInvoke, waits)}
+	case d.OnDestroy:
+		const never = "Never reached: a destroy gate waits only on destroy."
+		block.Attributes = []Attribute{timeout(opCreate, never), timeout(opUpdate, never), timeout(opRead, never), timeout(opDelete, waits)}
+	default:
+		block.Attributes = []Attribute{
+			timeout(opCreate, waits),
+			timeout(opUpdate, "How long to wait again under `on_refresh = \"wait\"`. Defaults to `create`."),
+			timeout(opRead, fmt.Sprintf("How long the one look of a refresh may take. Default `%s`.", short(defaultRefreshTimeout))),
+		}
+	}
+	return block
+}

@@ -1,0 +1,100 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+)
+
+const (
+	// minSecretLength keeps a sensitive value such as "1" or "true" from garbling every message.
+	minSecretLength = 8
+	// maxTimelineReason keeps the timeline short. The last reason is always given in full.
+	maxTimelineReason = 300
+)
+
+// censor makes text fit to show. Probes keep secrets out of their verdicts; this is the second
+// line of defence, for a server that echoes what it was sent. It also drops control characters,
+// with which a server's text could rewrite the terminal.
+type censor struct{ secrets *strings.Replacer }
+
+func newCensor(secrets []string) censor {
+	var words []string
+	for _, secret := range secrets {
+		// A header's value is often a scheme and a token, and the token may be echoed alone.
+		secret = strings.TrimSpace(secret)
+		_, token, _ := strings.Cut(secret, " ")
+		words = append(words, secret, token)
+	}
+	words = slices.DeleteFunc(words, func(word string) bool { return len(word) < minSecretLength })
+	slices.SortFunc(words, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, word := range words {
+		pairs = append(pairs, word, "(sensitive)")
+	}
+	return censor{secrets: strings.NewReplacer(pairs...)}
+}
+
+func (c censor) text(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' {
+			return ' '
+		}
+		return r
+	}, c.secrets.Replace(s))
+}
+
+func (c censor) line(s string) string { return oneLine(c.text(s)) }
+
+func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
+
+// clip cuts a long text at a space, so that no secret is left half there for the censor to miss.
+func clip(s string) string {
+	if len(s) <= maxTimelineReason {
+		return s
+	}
+	return s[:strings.LastIndexByte(s[:maxTimelineReason], ' ')+1] + "..."
+}
+
+// sentence ends s with a full stop. Its first letter stays, as it often starts an argument's name.
+func sentence(s string) string {
+	s = strings.TrimSpace(s)
+	if s == "" || strings.ContainsAny(s[len(s)-1:], ".?!") || strings.Contains(s, "\n") {
+		return s
+	}
+	return s + "."
+}
+
+// indent sets text off, and keeps Terraform from wrapping its lines.
+func indent(s string) string {
+	if s = strings.Trim(s, "\n"); s == "" {
+		return ""
+	}
+	return "  " + strings.ReplaceAll(s, "\n", "\n  ")
+}
+
+func paragraphs(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+}
+
+// short writes a duration as people do: 20m, 1m30s, 2.5s, 500ms.
+func short(d time.Duration) string {
+	switch {
+	case d >= 10*time.Second:
+		d = d.Round(time.Second)
+	case d >= time.Second:
+		d = d.Round(100 * time.Millisecond)
+	default:
+		d = d.Round(time.Millisecond)
+	}
+	s := d.String()
+	if strings.HasSuffix(s, "m0s") {
+		s = strings.TrimSuffix(s, "0s")
+	}
+	if strings.HasSuffix(s, "h0m") {
+		s = strings.TrimSuffix(s, "0m")
+	}
+	return s
+}

@@ -1,0 +1,201 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+)
+
+// Validate reports every mistake that the known parts of value show, each on its attribute.
+func (b Block) Validate(ctx context.Context, value tftypes.Value) diag.Diagnostics {
+	return b.validate(ctx, path.Empty(), value)
+}
+
+func (b Block) validate(ctx context.Context, at path.Path, value tftypes.Value) diag.Diagnostics {
+	var diags diag.Diagnostics
+	if !isSet(value) {
+		return diags
+	}
+	given := fieldsOf(value)
+	for _, a := range b.Attributes {
+		if isArgument(a) {
+			diags.Append(a.validate(at.AtName(a.Name), given[a.Name])...)
+			diags.Append(b.conflicts(at, given, a.Name, a.ConflictsWith)...)
+		}
+	}
+	for _, nested := range b.Blocks {
+		for i, instance := range nested.instances(given[nested.Name]) {
+			inside := at.AtName(nested.Name)
+			if nested.Repeated {
+				inside = inside.AtListIndex(i)
+			}
+			diags.Append(nested.validate(ctx, inside, instance)...)
+		}
+		diags.Append(b.conflicts(at, given, nested.Name, nested.ConflictsWith)...)
+	}
+	if !diags.HasError() {
+		diags.Append(b.applyRule(ctx, at, value)...)
+	}
+	return diags
+}
+
+// applyRule runs b's Rule, if its attributes are known, and it is known which blocks are there.
+func (b Block) applyRule(ctx context.Context, at path.Path, value tftypes.Value) diag.Diagnostics {
+	given := fieldsOf(value)
+	if b.Rule == nil ||
+		slices.ContainsFunc(b.Attributes, func(a Attribute) bool { return isArgument(a) && !given[a.Name].IsFullyKnown() }) ||
+		slices.ContainsFunc(b.Blocks, func(nested Block) bool { return !given[nested.Name].IsKnown() }) {
+		return nil
+	}
+	diags, err := b.Rule(ctx, b, value)
+	return append(diags, invalid(at, err)...)
+}
+
+func (b Block) conflicts(at path.Path, given fields, name string, others []string) diag.Diagnostics {
+	var diags diag.Diagnostics
+	for _, other := range others {
+		if b.has(given, name) && b.has(given, other) {
+			diags.Append(invalid(at.AtName(name), fmt.Errorf("%s and %s cannot be set together: remove one of them", name, other))...)
+		}
+	}
+	return diags
+}
+
+// has reports whether the attribute or block called name is known to be set.
+func (b Block) has(given fields, name string) bool {
+	if i := slices.IndexFunc(b.Blocks, func(nested Block) bool { return nested.Name == name }); i >= 0 {
+		return len(b.Blocks[i].instances(given[name])) > 0
+	}
+	return isSet(given[name])
+}
+
+func (a Attribute) validate(at path.Path, value tftypes.Value) diag.Diagnostics {
+	switch {
+	case !value.IsKnown():
+		return nil
+	case a.Required && value.IsNull():
+		return invalid(at, fmt.Errorf("%s is required", a.Name))
+	case a.Required && a.Kind == String && strings.TrimSpace(textOf(value)) == "":
+		return invalid(at, fmt.Errorf("%s is empty: check the value that feeds it", a.Name))
+	case value.IsNull():
+		return nil
+	}
+	var diags diag.Diagnostics
+	for _, leaf := range a.leaves(value) {
+		place := at
+		switch a.Kind {
+		case Strings, Ints:
+			place = at.AtListIndex(leaf.index)
+		case StringMap:
+			place = at.AtMapKey(leaf.key)
+		}
+		diags.Append(invalid(place, a.check(leaf))...)
+	}
+	return diags
+}
+
+// leaf is a single value: an attribute's own, or one in its list or map.
+type leaf struct {
+	index int
+	key   string
+	value tftypes.Value
+}
+
+func (a Attribute) leaves(value tftypes.Value) []leaf {
+	var leaves []leaf
+	switch a.Kind {
+	case Strings, Ints:
+		for i, element := range elementsOf(value) {
+			leaves = append(leaves, leaf{index: i, value: element})
+		}
+	case StringMap:
+		entries := fieldsOf(value)
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			leaves = append(leaves, leaf{key: key, value: entries[key]})
+		}
+	default:
+		leaves = []leaf{{value: value}}
+	}
+	return leaves
+}
+
+func (a Attribute) check(l leaf) error {
+	if a.CheckKey != nil {
+		if err := a.CheckKey(l.key); err != nil {
+			return err
+		}
+	}
+	switch {
+	case !l.value.IsKnown():
+		return nil
+	case l.value.IsNull():
+		return fmt.Errorf("%s holds a null: give it a value or leave it out", a.Name)
+	case a.Check != nil:
+		return a.Check(textOf(l.value))
+	case a.CheckInt != nil:
+		var number big.Float
+		if err := l.value.As(&number); err != nil {
+			return fmt.Errorf("not a number: %w", err)
+		}
+		whole, _ := number.Int64()
+		return a.CheckInt(whole)
+	default:
+		return nil
+	}
+}
+
+// On places err on an attribute, given as a dotted path from the block at hand, such as
+// "kubernetes.host" or "rule.0.kind". Calls nest, and a nil err stays nil.
+func On(attribute string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &attributeError{attribute: attribute, err: err}
+}
+
+type attributeError struct {
+	attribute string
+	err       error
+}
+
+func (e *attributeError) Error() string { return e.attribute + ": " + e.err.Error() }
+func (e *attributeError) Unwrap() error { return e.err }
+
+// Invalid turns a mistake in the configuration into diagnostics, on the attribute that On named.
+func Invalid(err error) diag.Diagnostics { return invalid(path.Empty(), err) }
+
+func invalid(at path.Path, err error) diag.Diagnostics {
+	var diags diag.Diagnostics
+	placed, isPlaced := errors.AsType[*attributeError](err)
+	joined, isJoined := err.(interface{ Unwrap() []error })
+	switch {
+	case err == nil:
+	case isJoined && isPlaced:
+		for _, one := range joined.Unwrap() {
+			diags.Append(invalid(at, one)...)
+		}
+	case isPlaced:
+		for step := range strings.SplitSeq(placed.attribute, ".") {
+			if index, err := strconv.Atoi(step); err == nil {
+				at = at.AtListIndex(index)
+			} else {
+				at = at.AtName(step)
+			}
+		}
+		return invalid(at, placed.err)
+	case len(at.Steps()) == 0:
+		diags.AddError("Invalid configuration", sentence(err.Error()))
+	default:
+		diags.AddAttributeError(at, "Invalid "+at.String(), sentence(err.Error()))
+	}
+	return diags
+}

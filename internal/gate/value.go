@@ -1,0 +1,175 @@
+package gate
+
+import (
+	"context"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+)
+
+// fields are the attributes of an object, or the entries of a map. A name that is not there reads as null.
+type fields map[string]tftypes.Value
+
+// fieldsOf opens an object or a map. One that is null or unknown has no fields.
+func fieldsOf(value tftypes.Value) fields {
+	var inside map[string]tftypes.Value
+	if !isSet(value) || value.As(&inside) != nil {
+		return nil
+	}
+	return inside
+}
+
+// elementsOf opens a list. One that is null or unknown has no elements.
+func elementsOf(value tftypes.Value) []tftypes.Value {
+	var inside []tftypes.Value
+	if !isSet(value) || value.As(&inside) != nil {
+		return nil
+	}
+	return inside
+}
+
+// textOf returns a string, or "" for one that is null or unknown.
+func textOf(value tftypes.Value) string {
+	var text string
+	if !isSet(value) || value.As(&text) != nil {
+		return ""
+	}
+	return text
+}
+
+func isSet(value tftypes.Value) bool { return value.IsKnown() && !value.IsNull() }
+
+func text(s string) tftypes.Value  { return tftypes.NewValue(tftypes.String, s) }
+func boolean(b bool) tftypes.Value { return tftypes.NewValue(tftypes.Bool, b) }
+
+func unknownLike(value tftypes.Value) tftypes.Value {
+	return tftypes.NewValue(value.Type(), tftypes.UnknownValue)
+}
+
+// with returns object with some of its attributes replaced.
+func with(object tftypes.Value, changes ...fields) tftypes.Value {
+	all := maps.Clone(fieldsOf(object))
+	for _, change := range changes {
+		maps.Copy(all, change)
+	}
+	return tftypes.NewValue(object.Type(), map[string]tftypes.Value(all))
+}
+
+// instances lists the bodies that value holds for the nested block b.
+func (b Block) instances(value tftypes.Value) []tftypes.Value {
+	switch {
+	case b.Repeated:
+		return elementsOf(value)
+	case isSet(value):
+		return []tftypes.Value{value}
+	default:
+		return nil
+	}
+}
+
+// Decode reads the arguments of block from value into a struct with `tfsdk` tags. Null and
+// unknown read as the zero value. Attributes that block does not list, and outputs, are left out.
+func Decode[T any](ctx context.Context, block Block, value tftypes.Value) (T, diag.Diagnostics) {
+	var (
+		decoded    T
+		diags      diag.Diagnostics
+		objectType = block.objectType(isArgument)
+		given      = fieldsOf(value)
+		picked     = map[string]tftypes.Value{}
+	)
+	for name, attrType := range objectType.AttrTypes {
+		picked[name] = tftypes.NewValue(attrType.TerraformType(ctx), nil)
+		if field, ok := given[name]; ok {
+			picked[name] = field
+		}
+	}
+	converted, err := objectType.ValueFromTerraform(ctx, tftypes.NewValue(objectType.TerraformType(ctx), picked))
+	object, ok := converted.(types.Object)
+	if err != nil || !ok {
+		diags.AddError("Could not read the configuration", "This is a bug in the provider. Please report it.")
+		return decoded, diags
+	}
+	diags = object.As(ctx, &decoded, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true, UnhandledUnknownAsEmpty: true})
+	return decoded, diags
+}
+
+// WithOutputs returns value with the outputs of block taken from a struct with `tfsdk` tags.
+func WithOutputs[Out any](ctx context.Context, block Block, value tftypes.Value, out Out) (tftypes.Value, diag.Diagnostics) {
+	outputType := Block{Attributes: block.Attributes}.objectType(isOutput)
+	object, diags := types.ObjectValueFrom(ctx, outputType.AttrTypes, out)
+	if diags.HasError() {
+		return value, diags
+	}
+	outputs, err := object.ToTerraformValue(ctx)
+	if err != nil {
+		diags.AddError("Could not save the outputs", "This is a bug in the provider. Please report it: "+err.Error())
+		return value, diags
+	}
+	return with(value, fieldsOf(outputs)), diags
+}
+
+// Certainty says how much of the arguments in value, one instance of b, is known.
+func (b Block) Certainty(value tftypes.Value) Certainty {
+	if value.IsFullyKnown() {
+		return Known
+	}
+	if b.Role != Target || !value.IsKnown() {
+		return b.Role.whenUnknown()
+	}
+	certainty, given := Known, fieldsOf(value)
+	for _, a := range b.Attributes {
+		if !given[a.Name].IsFullyKnown() {
+			certainty = max(certainty, a.Role.whenUnknown())
+		}
+	}
+	for _, nested := range b.Blocks {
+		certainty = max(certainty, nested.CertaintyIn(value))
+	}
+	return certainty
+}
+
+// CertaintyIn is Certainty for the nested block b within its parent's value.
+func (b Block) CertaintyIn(parent tftypes.Value) Certainty {
+	value := fieldsOf(parent)[b.Name]
+	if !parent.IsKnown() || !value.IsKnown() {
+		return b.Role.whenUnknown()
+	}
+	certainty := Known
+	for _, instance := range b.instances(value) {
+		certainty = max(certainty, b.Certainty(instance))
+	}
+	return certainty
+}
+
+func (r Role) whenUnknown() Certainty {
+	switch r {
+	case Target:
+		return TargetUnknown
+	case Credential:
+		return CredentialsUnknown
+	default:
+		return Known
+	}
+}
+
+// Secrets lists the text of every sensitive argument in value.
+func (b Block) Secrets(value tftypes.Value) []string {
+	var secrets []string
+	given := fieldsOf(value)
+	for _, a := range b.Attributes {
+		if a.Sensitive && isArgument(a) {
+			for _, leaf := range a.leaves(given[a.Name]) {
+				secrets = append(secrets, textOf(leaf.value))
+			}
+		}
+	}
+	for _, nested := range b.Blocks {
+		for _, instance := range nested.instances(given[nested.Name]) {
+			secrets = append(secrets, nested.Secrets(instance)...)
+		}
+	}
+	return secrets
+}
