@@ -1,0 +1,113 @@
+// Package provider is the Terraform face of the gates: the provider block, and one small file
+// for each gate, with its schema and the step from arguments to a probe.
+package provider
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"github.com/hashicorp/terraform-plugin-framework/action"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
+	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform-provider-readiness/internal/gate"
+)
+
+// Address is the provider's source address, for Terraform and OpenTofu alike.
+const Address = "terraform.local/readiness/readiness"
+
+// Each file adds what it holds to one of these from its init function.
+var (
+	gates              []gate.Gate
+	functions          []func() function.Function
+	ephemeralResources []func() ephemeral.EphemeralResource
+)
+
+// definition is a gate of this provider. Its file passes it to register.
+type definition[Args, Out any] = gate.Definition[*env, Args, Out]
+
+func register(g gate.Gate) { gates = append(gates, g) }
+
+type providerArgs struct {
+	Google       *googleArgs     `tfsdk:"google"`
+	Kubernetes   *kubernetesArgs `tfsdk:"kubernetes"`
+	ProgressFile string          `tfsdk:"progress_file"`
+}
+
+var providerBlock = gate.Block{
+	Description: "Gates that block until a thing really works, so that `depends_on` means available.",
+	Attributes: []gate.Attribute{{
+		Name: "progress_file", Role: gate.Tuning,
+		Description: "A file that gets a line whenever a gate's reason changes; `/dev/tty` shows them live. " +
+			"A file that cannot be written never fails a gate. Or set `READINESS_PROGRESS_FILE`.",
+	}},
+	Blocks: []gate.Block{googleBlock, kubernetesBlock},
+}
+
+type readiness struct{ version string }
+
+// New returns the provider.
+func New(version string) provider.Provider { return &readiness{version: version} }
+
+func (p *readiness) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
+	resp.TypeName, resp.Version = "readiness", p.version
+}
+
+func (p *readiness) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
+	resp.Schema = providerBlock.ProviderSchema()
+}
+
+func (p *readiness) ValidateConfig(ctx context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse) {
+	resp.Diagnostics = providerBlock.Validate(ctx, req.Config.Raw)
+}
+
+// Configure opens no connection and looks for no credentials: gates do that when they first look.
+func (p *readiness) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+	config := req.Config.Raw
+	args, diags := gate.Decode[providerArgs](ctx, providerBlock, config)
+	if resp.Diagnostics = diags; diags.HasError() {
+		return
+	}
+	shared := &settings{
+		version:         p.version,
+		args:            args,
+		googleKnown:     googleBlock.CertaintyIn(config),
+		kubernetesKnown: kubernetesBlock.CertaintyIn(config),
+	}
+	data := &host{
+		NewEnv:   func() *env { return &env{settings: shared} },
+		Progress: &gate.Progress{Path: cmp.Or(args.ProgressFile, os.Getenv("READINESS_PROGRESS_FILE"))},
+		Secrets:  providerBlock.Secrets(config),
+	}
+	resp.ResourceData, resp.DataSourceData, resp.ActionData, resp.EphemeralResourceData = data, data, data, data
+}
+
+func (p *readiness) Resources(context.Context) []func() resource.Resource {
+	return everyGateAs(gate.Gate.Resource)
+}
+
+func (p *readiness) DataSources(context.Context) []func() datasource.DataSource {
+	return everyGateAs(gate.Gate.DataSource)
+}
+
+func (p *readiness) Actions(context.Context) []func() action.Action {
+	return everyGateAs(gate.Gate.Action)
+}
+
+func (p *readiness) Functions(context.Context) []func() function.Function { return functions }
+
+func (p *readiness) EphemeralResources(context.Context) []func() ephemeral.EphemeralResource {
+	return ephemeralResources
+}
+
+func everyGateAs[Form any](form func(gate.Gate) Form) []func() Form {
+	var forms []func() Form
+	for _, g := range gates {
+		forms = append(forms, func() Form { return form(g) })
+	}
+	return forms
+}
