@@ -56,7 +56,7 @@ func (p *pacer) pause(ctx context.Context, last Verdict, took time.Duration, due
 // after a quiet spell is looked at at once. In a burst the gap doubles up to the poll interval,
 // and is never shorter than a look, so that the server works for us half the time at most.
 func (p *pacer) coalesce(quiet, took time.Duration) time.Duration {
-	if quiet > 2*max(p.wakeGap, took) {
+	if quiet > max(p.interval, took) {
 		p.wakeGap = 0
 		return 0
 	}

@@ -1,0 +1,121 @@
+package wait
+
+import (
+	"context"
+	"flag"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+func duration(t *rapid.T, label string, least, most time.Duration) time.Duration {
+	return time.Duration(rapid.Int64Range(least.Milliseconds(), most.Milliseconds()).Draw(t, label)) * time.Millisecond
+}
+
+func drawWorld(t *rapid.T) *world {
+	w := &world{wake: make(chan struct{}, 1)}
+	var from time.Duration
+	for range rapid.IntRange(1, 12).Draw(t, "phases") {
+		verdict := Verdict{
+			State:    rapid.SampledFrom([]State{Ready, Pending, Ready, Denied, Ready, Failed}).Draw(t, "state"),
+			Reason:   rapid.SampledFrom([]string{"a", "b"}).Draw(t, "reason"),
+			Identity: rapid.SampledFrom([]string{"x", "y"}).Draw(t, "identity"),
+			Watched:  rapid.Bool().Draw(t, "watched"),
+		}
+		verdict.Throttled = verdict.State == Pending && rapid.Bool().Draw(t, "throttled")
+		takes := rapid.SampledFrom([]time.Duration{0, time.Millisecond, 3 * second, time.Hour}).Draw(t, "takes")
+		w.phases = append(w.phases, phase{from, verdict, takes})
+		from += duration(t, "lasts", time.Millisecond, 40*second)
+	}
+	return w
+}
+
+// lastRun returns the looks at the end that share the last one's state and, if Ready, its identity.
+func lastRun(looks []seen) []seen {
+	last := looks[len(looks)-1].verdict
+	start := len(looks)
+	for ; start > 0; start-- {
+		if v := looks[start-1].verdict; v.State != last.State || (v.State == Ready && v.Identity != last.Identity) {
+			break
+		}
+	}
+	return looks[start:]
+}
+
+// The bubble of fake time fails the test if a goroutine is left in it.
+func TestPropertiesOfTheLoop(t *testing.T) {
+	for name, value := range map[string]string{"rapid.seed": "20", "rapid.checks": "1000", "rapid.nofailfile": "true"} {
+		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
+			if err := f.Value.Set(value); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	endings := map[Ending]int{}
+	passes := 0
+	rapid.Check(t, func(t *rapid.T) {
+		w := drawWorld(t)
+		policy := Policy{
+			Timeout:      duration(t, "timeout", second, 5*time.Minute),
+			StableFor:    duration(t, "stable", 0, 30*second),
+			PollInterval: duration(t, "poll", 500*time.Millisecond, 20*second),
+			DenialGrace:  duration(t, "grace", 0, 30*second),
+			FailFast:     rapid.Bool().Draw(t, "fail fast"),
+		}
+		interruptAt := duration(t, "interrupt", time.Millisecond, 20*time.Minute)
+
+		rapid.SyncTest(t, func(t *rapid.T) {
+			w.wake = make(chan struct{}, 1)
+			for _, p := range w.phases {
+				defer time.AfterFunc(p.from, w.ring).Stop()
+			}
+			ctx, cancel := context.WithCancel(context.Background())
+			defer cancel()
+			defer time.AfterFunc(interruptAt, cancel).Stop()
+
+			_, err := w.until(ctx, policy)
+			checkEnding(t, w, policy, interruptAt, err)
+			checkPauses(t, w, policy)
+			if err == nil {
+				passes++
+			} else {
+				endings[err.Ending]++
+			}
+		})
+	})
+	if passes == 0 || len(endings) != 4 {
+		t.Errorf("the cases miss an ending: %d passes, %v", passes, endings)
+	}
+}
+
+func checkEnding(t *rapid.T, w *world, policy Policy, interruptAt time.Duration, err *Error) {
+	if w.elapsed > min(policy.Timeout, interruptAt) {
+		t.Fatalf("ran for %s, past its end", w.elapsed)
+	}
+	run := lastRun(w.looks)
+	first, last := run[0], run[len(run)-1]
+	switch {
+	case err == nil:
+		if last.verdict.State != Ready || (policy.StableFor > 0 && last.began-first.ended < policy.StableFor) {
+			t.Fatalf("passed before the window had held: %+v", run)
+		}
+		if len(run) > 1 && run[len(run)-2].began-first.ended >= policy.StableFor {
+			t.Fatalf("looked again after the window had held: %+v", run)
+		}
+	case err.Ending == GaveUpFailed && (!policy.FailFast || last.verdict.State != Failed),
+		err.Ending == GaveUpDenied && (last.verdict.State != Denied || last.ended-first.ended < policy.DenialGrace),
+		err.Ending == GaveUpTimeout && w.elapsed != policy.Timeout,
+		err.Ending == GaveUpInterrupted && w.elapsed != interruptAt:
+		t.Fatalf("gave up without cause (%d) after %s: %+v", err.Ending, w.elapsed, run)
+	}
+}
+
+func checkPauses(t *rapid.T, w *world, policy Policy) {
+	for i, look := range w.looks[:len(w.looks)-1] {
+		polls := !look.verdict.Throttled && (!look.verdict.Watched || look.verdict.State == Ready)
+		if pause := w.looks[i+1].began - look.ended; polls && pause > policy.PollInterval {
+			t.Fatalf("paused %s after %+v", pause, look)
+		}
+	}
+}
