@@ -1,0 +1,122 @@
+package status
+
+import (
+	"encoding/json"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+func customResourceDefinition(o object) wait.Verdict {
+	all := o.conditions()
+	// A clash of names ends when the other CRD goes, so it is not a failure.
+	if names := all.find("NamesAccepted"); names.isFalse() {
+		return names.verdict(wait.Pending)
+	}
+	for _, kind := range []string{"Terminating", "NonStructuralSchema"} {
+		if trouble := all.find(kind); trouble.isTrue() {
+			return trouble.verdict(wait.Pending)
+		}
+	}
+	return all.allTrue(o.generation, "Established")
+}
+
+func persistentVolumeClaim(o object) wait.Verdict {
+	switch o.status.text("phase") {
+	case "Lost":
+		return wait.Failedf("phase is Lost: its volume no longer exists")
+	case "Pending":
+		return wait.Pendingf("the claim is not bound yet").
+			Hintf("If its StorageClass has volumeBindingMode WaitForFirstConsumer, it is bound only once a Pod uses it: wait for that workload instead.")
+	default:
+		return phaseIs("Bound")(o)
+	}
+}
+
+func persistentVolume(o object) wait.Verdict {
+	switch o.status.text("phase") {
+	case "Failed":
+		return wait.Failedf("phase is Failed%s", because(o.status.text("reason"), o.status.text("message")))
+	case "Bound":
+		return wait.Readyf("phase is Bound")
+	default:
+		return phaseIs("Available")(o)
+	}
+}
+
+func volumeAttachment(o object) wait.Verdict {
+	if o.status.flag("attached") {
+		return wait.Readyf("the volume is attached")
+	}
+	return wait.Pendingf("the volume is not attached%s", because("", o.status.text("attachError", "message")))
+}
+
+func horizontalPodAutoscaler(o object) wait.Verdict {
+	all := o.conditions()
+	if len(all) == 0 {
+		// autoscaling/v1 has no field for conditions, and carries them in an annotation.
+		var carried []any
+		if json.Unmarshal([]byte(o.text("metadata", "annotations", "autoscaling.alpha.kubernetes.io/conditions")), &carried) == nil {
+			all = conditionsOf(fields{"conditions": carried})
+		}
+	}
+	// ScalingDisabled means that the target was scaled to zero on purpose.
+	if active := all.find("ScalingActive"); active.present && !active.isTrue() && active.reason != "ScalingDisabled" {
+		return active.verdict(wait.Pending)
+	}
+	return all.allTrue(o.generation, "AbleToScale")
+}
+
+// podDisruptionBudget goes by the counts, because DisruptionAllowed is False for ever in a budget
+// that is met and leaves no room.
+func podDisruptionBudget(o object) wait.Verdict {
+	if o.unseen() {
+		return unseen()
+	}
+	if allowed := o.conditions().find("DisruptionAllowed"); allowed.reason == "SyncFailed" {
+		return allowed.verdict(wait.Pending)
+	}
+	healthy, want := o.status.count("currentHealthy"), o.status.count("desiredHealthy")
+	if healthy < want {
+		return wait.Pendingf("%d Pods are healthy, and the budget needs %d", healthy, want)
+	}
+	return wait.Readyf("%d Pods are healthy, and the budget needs %d", healthy, want)
+}
+
+// resourceQuota waits for the usage, without which the API server refuses what the quota covers.
+func resourceQuota(o object) wait.Verdict {
+	if len(o.spec.child("hard")) > 0 && len(o.status.child("used")) == 0 {
+		return wait.Pendingf("its usage has not been counted yet")
+	}
+	return exists(o)
+}
+
+func secret(o object) wait.Verdict {
+	if o.text("type") == "kubernetes.io/service-account-token" && o.text("data", "token") == "" {
+		return wait.Pendingf("its token has not been issued yet")
+	}
+	return exists(o)
+}
+
+func certificateSigningRequest(o object) wait.Verdict {
+	all := o.conditions()
+	for _, kind := range []string{"Denied", "Failed"} {
+		if refusal := all.find(kind); refusal.isTrue() {
+			return refusal.verdict(wait.Failed)
+		}
+	}
+	switch {
+	case o.status.text("certificate") != "":
+		return wait.Readyf("the certificate is issued")
+	case all.find("Approved").isTrue():
+		return wait.Pendingf("it is approved, and not issued yet")
+	default:
+		return wait.Pendingf("it is not approved yet")
+	}
+}
+
+func flowSchema(o object) wait.Verdict {
+	if dangling := o.conditions().find("Dangling"); dangling.isTrue() {
+		return dangling.verdict(wait.Pending)
+	}
+	return exists(o)
+}

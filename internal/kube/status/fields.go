@@ -1,0 +1,104 @@
+package status
+
+import (
+	"iter"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// fields is a view of a JSON object. A field that is missing or has an unexpected type reads as
+// its zero value, so no rule can panic on what a controller wrote.
+type fields map[string]any
+
+func (f fields) get(path ...string) any {
+	var value any = map[string]any(f)
+	for _, name := range path {
+		parent, _ := value.(map[string]any)
+		value = parent[name]
+	}
+	return value
+}
+
+func (f fields) has(path ...string) bool { return f.get(path...) != nil }
+
+func (f fields) child(path ...string) fields {
+	child, _ := f.get(path...).(map[string]any)
+	return child
+}
+
+func (f fields) list(path ...string) []any {
+	list, _ := f.get(path...).([]any)
+	return list
+}
+
+// each yields the objects in a list.
+func (f fields) each(path ...string) iter.Seq[fields] {
+	return func(yield func(fields) bool) {
+		for _, item := range f.list(path...) {
+			if item, ok := item.(map[string]any); ok && !yield(item) {
+				return
+			}
+		}
+	}
+}
+
+func (f fields) text(path ...string) string {
+	text, _ := f.get(path...).(string)
+	return text
+}
+
+func (f fields) flag(path ...string) bool {
+	flag, _ := f.get(path...).(bool)
+	return flag
+}
+
+// number also reads a number in a string, which is how some controllers write generations.
+func (f fields) number(path ...string) (int64, bool) {
+	switch value := f.get(path...).(type) {
+	case int64:
+		return value, true
+	case int:
+		return int64(value), true
+	case float64:
+		return int64(value), math.Abs(value) < math.MaxInt64
+	case string:
+		number, err := strconv.ParseInt(value, 10, 64)
+		return number, err == nil
+	default:
+		return 0, false
+	}
+}
+
+func (f fields) count(path ...string) int64 { return f.countOr(0, path...) }
+
+func (f fields) countOr(fallback int64, path ...string) int64 {
+	if number, ok := f.number(path...); ok {
+		return number
+	}
+	return fallback
+}
+
+const maxQuoted = 300
+
+// quoted makes a controller's text fit on one line of a reason.
+func quoted(text string) string {
+	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	if len(text) > maxQuoted {
+		return strings.ToValidUTF8(text[:maxQuoted], "") + "…"
+	}
+	return text
+}
+
+// because renders a reason and a message, either of which may be empty, to follow a statement.
+func because(reason, message string) string {
+	var text string
+	if reason != "" {
+		text = " (" + quoted(reason) + ")"
+	}
+	if message != "" && message != reason {
+		text += ": " + quoted(message)
+	}
+	return text
+}

@@ -1,0 +1,85 @@
+package status
+
+import "terraform-provider-readiness/internal/wait"
+
+// kindRule judges an object that is not being deleted and whose status is not known to be stale.
+type kindRule func(object) wait.Verdict
+
+// anyKind stands for the kinds of a group that have no entry of their own.
+const anyKind = "*"
+
+// kubernetesRules holds Kubernetes' own API groups. Their kinds without a rule have no status,
+// or none that says whether they can be used.
+var kubernetesRules = map[string]map[string]kindRule{
+	"": {
+		"Endpoints":             endpoints,
+		"Namespace":             phaseIs("Active"),
+		"Node":                  requires("Ready"),
+		"PersistentVolume":      persistentVolume,
+		"PersistentVolumeClaim": persistentVolumeClaim,
+		"Pod":                   pod,
+		"ReplicationController": replicaSet,
+		"ResourceQuota":         resourceQuota,
+		"Secret":                secret,
+		"Service":               service,
+		anyKind:                 exists,
+	},
+	"admissionregistration.k8s.io": {anyKind: exists},
+	"apiextensions.k8s.io":         {"CustomResourceDefinition": customResourceDefinition},
+	"apiregistration.k8s.io":       {"APIService": requires("Available")},
+	"apps": {
+		"DaemonSet":   daemonSet,
+		"Deployment":  deployment,
+		"ReplicaSet":  replicaSet,
+		"StatefulSet": statefulSet,
+		anyKind:       exists,
+	},
+	"autoscaling":                  {"HorizontalPodAutoscaler": horizontalPodAutoscaler},
+	"batch":                        {"CronJob": cronJob, "Job": job},
+	"certificates.k8s.io":          {"CertificateSigningRequest": certificateSigningRequest, "ClusterTrustBundle": exists},
+	"coordination.k8s.io":          {anyKind: exists},
+	"discovery.k8s.io":             {"EndpointSlice": endpointSlice},
+	"events.k8s.io":                {anyKind: exists},
+	"extensions":                   {"DaemonSet": daemonSet, "Deployment": deployment, "Ingress": loadBalancer, "ReplicaSet": replicaSet},
+	"flowcontrol.apiserver.k8s.io": {"FlowSchema": flowSchema, anyKind: exists},
+	"networking.k8s.io":            {"Ingress": loadBalancer, "ServiceCIDR": requires("Ready"), anyKind: exists},
+	"node.k8s.io":                  {anyKind: exists},
+	"policy":                       {"PodDisruptionBudget": podDisruptionBudget, anyKind: exists},
+	"rbac.authorization.k8s.io":    {anyKind: exists},
+	"resource.k8s.io":              {anyKind: exists},
+	"scheduling.k8s.io":            {anyKind: exists},
+	"storage.k8s.io":               {"VolumeAttachment": volumeAttachment, anyKind: exists},
+}
+
+func (o object) isCustom() bool { return kubernetesRules[o.group] == nil }
+
+// ruleFor returns nil for a kind that is left to the conventions.
+func ruleFor(o object) kindRule {
+	if o.kind == "" || o.text("apiVersion") == "" {
+		return func(object) wait.Verdict { return wait.Pendingf("it has no apiVersion or no kind") }
+	}
+	group := kubernetesRules[o.group]
+	if rule := group[o.kind]; rule != nil {
+		return rule
+	}
+	return group[anyKind]
+}
+
+// requires makes the rule that all these conditions are True.
+func requires(kinds ...string) kindRule {
+	return func(o object) wait.Verdict { return o.conditions().allTrue(o.generation, kinds...) }
+}
+
+// phaseIs makes the rule that status.phase has this value.
+func phaseIs(ready string) kindRule {
+	return func(o object) wait.Verdict {
+		switch phase := o.status.text("phase"); phase {
+		case "":
+			return wait.Pendingf("it has no phase yet")
+		case ready:
+			return wait.Readyf("phase is %s", phase)
+		default:
+			return wait.Pendingf("phase is %s, not %s", quoted(phase), ready)
+		}
+	}
+}

@@ -1,0 +1,132 @@
+// Package status judges Kubernetes objects that are already in hand. It does no I/O, reads no
+// clock, and neither copies nor changes an object.
+//
+// An object is decoded JSON, as in an unstructured.Unstructured, with its apiVersion and kind.
+// Reasons do not name the object, and never hold a Secret's data.
+package status
+
+import (
+	"strings"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+// Schema is what is known of whether a custom kind has a status at all.
+type Schema int
+
+const (
+	// SchemaUnknown means that the CRD was not needed, or could not be read.
+	SchemaUnknown Schema = iota
+	// SchemaWithStatus means that a controller is expected to write a status.
+	SchemaWithStatus
+	// SchemaWithoutStatus means that the kind is plain data, and ready when it exists.
+	SchemaWithoutStatus
+)
+
+// SchemaOf reads a CustomResourceDefinition for one of its versions, such as "v1".
+func SchemaOf(crd map[string]any, version string) Schema {
+	for served := range fields(crd).each("spec", "versions") {
+		if served.text("name") != version {
+			continue
+		}
+		if served.has("subresources", "status") || served.has("schema", "openAPIV3Schema", "properties", "status") {
+			return SchemaWithStatus
+		}
+		return SchemaWithoutStatus
+	}
+	return SchemaUnknown
+}
+
+// NeedsSchema says whether Judge's answer for this object depends on its Schema.
+func NeedsSchema(content map[string]any) bool {
+	o := view(content)
+	return len(o.status) == 0 && ruleFor(o) == nil
+}
+
+// Judge gives the built-in rules' verdict: Ready, Pending or Failed.
+func Judge(content map[string]any, schema Schema) wait.Verdict {
+	o := view(content)
+	return o.unlessOutdated(func() wait.Verdict { return o.builtIn(schema) })
+}
+
+// JudgeByConvention is Judge without the rules for particular kinds. It shows how a kind that
+// has no rule of its own would fare.
+func JudgeByConvention(content map[string]any) wait.Verdict {
+	o := view(content)
+	return o.unlessOutdated(func() wait.Verdict { return o.withoutRule(SchemaUnknown) })
+}
+
+// object is an object's content with the parts that most rules read.
+type object struct {
+	fields
+	group, kind  string
+	generation   int64
+	spec, status fields
+}
+
+func view(content fields) object {
+	group, _, grouped := strings.Cut(content.text("apiVersion"), "/")
+	if !grouped {
+		group = ""
+	}
+	return object{
+		fields:     content,
+		group:      group,
+		kind:       content.text("kind"),
+		generation: content.count("metadata", "generation"),
+		spec:       content.child("spec"),
+		status:     content.child("status"),
+	}
+}
+
+func (o object) conditions() conditions { return conditionsOf(o.status) }
+
+func (o object) isSecret() bool { return o.group == "" && o.kind == "Secret" }
+
+// unlessOutdated asks judge only if the object is there to stay and its status is about its
+// present spec. An old failure must no more end a wait than an old success.
+func (o object) unlessOutdated(judge func() wait.Verdict) wait.Verdict {
+	if o.has("metadata", "deletionTimestamp") {
+		return wait.Pendingf("it is being deleted")
+	}
+	observed, ok := o.status.number("observedGeneration")
+	if ok && observed < o.generation {
+		return stale("status", observed, o.generation)
+	}
+	if !ok && o.status.has("observedGeneration") {
+		return judge().Warnf("A %s has a status.observedGeneration that is not a number, so its status may be about an older spec.", quoted(o.kind))
+	}
+	return judge()
+}
+
+func stale(what string, observed, generation int64) wait.Verdict {
+	return wait.Pendingf("%s describes generation %d, the object is at %d", what, observed, generation).
+		Hintf("Its controller has not caught up with the last change. Check that the controller is running.")
+}
+
+func (o object) builtIn(schema Schema) wait.Verdict {
+	if rule := ruleFor(o); rule != nil {
+		return rule(o)
+	}
+	return o.withoutRule(schema)
+}
+
+func (o object) withoutRule(schema Schema) wait.Verdict {
+	switch {
+	case len(o.status) > 0:
+		return byConvention(o)
+	case schema == SchemaWithoutStatus && !o.has("status"):
+		return exists(o)
+	case schema == SchemaUnknown:
+		return wait.Pendingf(`it has no status, and its kind is not known to go without one; if it does, set ready_when = "true"`)
+	default:
+		return noStatus()
+	}
+}
+
+func noStatus() wait.Verdict {
+	return wait.Pendingf("it has no status yet").
+		Hintf(`Check that its controller is running and watches this namespace. If it never writes a status, set ready_when = "true".`)
+}
+
+func exists(object) wait.Verdict { return wait.Verdict{State: wait.Ready, Reason: "it exists"} }

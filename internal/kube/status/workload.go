@@ -1,0 +1,167 @@
+package status
+
+import "terraform-provider-readiness/internal/wait"
+
+// unseen is true until a workload's controller has written a status. The API server fills in a
+// status of zeros, which would otherwise pass for a finished rollout of nothing.
+func (o object) unseen() bool { return o.status.count("observedGeneration") == 0 }
+
+func unseen() wait.Verdict { return wait.Pendingf("its controller has not seen it yet") }
+
+func deployment(o object) wait.Verdict {
+	if o.unseen() {
+		return unseen()
+	}
+	all := o.conditions()
+	if progressing := all.find("Progressing"); progressing.reason == "ProgressDeadlineExceeded" {
+		return wait.Failedf("the rollout stalled%s", because(progressing.reason, progressing.message)).
+			Hintf("Look at why its new Pods are not ready. If they only need longer, raise spec.progressDeadlineSeconds.")
+	}
+	want, updated := o.spec.countOr(1, "replicas"), o.status.count("updatedReplicas")
+	total, available := o.status.count("replicas"), o.status.count("availableReplicas")
+	var verdict wait.Verdict
+	switch {
+	case updated < want:
+		verdict = wait.Pendingf("%d of %d replicas are updated", updated, want)
+	case total > updated:
+		verdict = wait.Pendingf("%d of %d replicas are old ones that have yet to stop", total-updated, total)
+	case available < updated:
+		verdict = wait.Pendingf("%d of %d updated replicas are available", available, updated)
+	default:
+		return wait.Readyf("%d of %d replicas are updated and available", available, want)
+	}
+	if o.spec.flag("paused") {
+		verdict.Reason += "; the rollout is paused"
+		verdict.Hint = "Resume it with `kubectl rollout resume`."
+	}
+	return withReplicaFailure(verdict, all)
+}
+
+// withReplicaFailure adds why Pods cannot be created, such as a quota. The controller retries.
+func withReplicaFailure(verdict wait.Verdict, all conditions) wait.Verdict {
+	if failure := all.find("ReplicaFailure"); failure.isTrue() {
+		verdict.Reason += "; " + failure.String()
+	}
+	return verdict
+}
+
+func replicaSet(o object) wait.Verdict {
+	want, total, available := o.spec.countOr(1, "replicas"), o.status.count("replicas"), o.status.count("availableReplicas")
+	switch {
+	case o.unseen():
+		return unseen()
+	case available < want:
+		return withReplicaFailure(wait.Pendingf("%d of %d replicas are available", available, want), o.conditions())
+	case total > want:
+		return wait.Pendingf("it is scaling down from %d replicas to %d", total, want)
+	default:
+		return wait.Readyf("%d of %d replicas are available", available, want)
+	}
+}
+
+// onDelete says that Pods are updated only when someone deletes them, so no rollout will come.
+func (o object) onDelete() bool { return o.spec.text("updateStrategy", "type") == "OnDelete" }
+
+func statefulSet(o object) wait.Verdict {
+	want, ready, updated := o.spec.countOr(1, "replicas"), o.status.count("readyReplicas"), o.status.count("updatedReplicas")
+	partition, partitioned := o.spec.number("updateStrategy", "rollingUpdate", "partition")
+	switch {
+	case o.unseen():
+		return unseen()
+	case ready < want:
+		return wait.Pendingf("%d of %d replicas are ready", ready, want)
+	case o.spec.count("minReadySeconds") > 0 && o.status.count("availableReplicas") < want:
+		return wait.Pendingf("%d of %d replicas are available", o.status.count("availableReplicas"), want)
+	case o.status.count("replicas") > want:
+		return wait.Pendingf("it is scaling down from %d replicas to %d", o.status.count("replicas"), want)
+	case o.onDelete():
+	case partitioned && updated < want-partition:
+		return wait.Pendingf("%d of %d replicas are updated", updated, want-partition)
+	case !partitioned && o.status.text("updateRevision") != o.status.text("currentRevision"):
+		return wait.Pendingf("%d of %d replicas are at revision %s", updated, want, quoted(o.status.text("updateRevision")))
+	}
+	return wait.Readyf("%d of %d replicas are ready", ready, want)
+}
+
+func daemonSet(o object) wait.Verdict {
+	want, updated, available := o.status.count("desiredNumberScheduled"), o.status.count("updatedNumberScheduled"), o.status.count("numberAvailable")
+	switch {
+	case o.unseen():
+		return unseen()
+	case updated < want && !o.onDelete():
+		return wait.Pendingf("%d of %d Pods are updated", updated, want)
+	case available < want:
+		return wait.Pendingf("%d of %d Pods are available", available, want)
+	case want == 0:
+		return wait.Readyf("no node is meant to run it")
+	default:
+		return wait.Readyf("%d of %d Pods are available", available, want)
+	}
+}
+
+func job(o object) wait.Verdict {
+	all := o.conditions()
+	// FailureTarget is set as soon as the outcome is certain, Failed only when the Pods have stopped.
+	for _, kind := range []string{"Failed", "FailureTarget"} {
+		if failed := all.find(kind); failed.isTrue() {
+			return wait.Failedf("the Job failed%s", because(failed.reason, failed.message)).
+				Hintf("Read its Pods' logs. A Job does not run again until it is replaced.")
+		}
+	}
+	switch {
+	case all.find("Complete").isTrue():
+		return wait.Readyf("the Job is complete")
+	case o.spec.flag("suspend"), all.find("Suspended").isTrue():
+		return wait.Pendingf("the Job is suspended")
+	default:
+		return wait.Pendingf("the Job is not complete: %d active, %d succeeded, %d failed",
+			o.status.count("active"), o.status.count("succeeded"), o.status.count("failed"))
+	}
+}
+
+// cronJob does not wait for a run, which may be a month away.
+func cronJob(o object) wait.Verdict {
+	if o.spec.flag("suspend") {
+		return wait.Readyf("it exists, and is suspended")
+	}
+	return wait.Readyf("it is scheduled")
+}
+
+func pod(o object) wait.Verdict {
+	phase := o.status.text("phase")
+	ready := o.conditions().find("Ready")
+	switch {
+	case phase == "Succeeded":
+		return wait.Readyf("the Pod has succeeded")
+	case phase == "Failed":
+		return wait.Failedf("the Pod failed%s%s", because(o.status.text("reason"), o.status.text("message")), containerTrouble(o))
+	case phase == "Running" && ready.isTrue():
+		return ready.expect(isTrue, o.generation)
+	case phase == "":
+		return wait.Pendingf("it has no phase yet")
+	}
+	if scheduled := o.conditions().find("PodScheduled"); scheduled.isFalse() {
+		return wait.Pendingf("the Pod is not scheduled%s", because(scheduled.reason, scheduled.message))
+	}
+	if trouble := containerTrouble(o); trouble != "" || !ready.present {
+		return wait.Pendingf("the Pod is %s and not ready%s", quoted(phase), trouble)
+	}
+	return wait.Pendingf("the Pod is %s and %s", quoted(phase), ready)
+}
+
+// containerTrouble describes the first container that waits or has crashed. It leaves out the
+// messages: a back-off's holds a time, and a crash's is the container's own output.
+func containerTrouble(o object) string {
+	for _, list := range []string{"initContainerStatuses", "containerStatuses"} {
+		for container := range o.status.each(list) {
+			name := quoted(container.text("name"))
+			if reason := container.text("state", "waiting", "reason"); reason != "" {
+				return "; container " + name + " is waiting" + because(reason, "")
+			}
+			if ended := container.child("state", "terminated"); ended.count("exitCode") != 0 {
+				return "; container " + name + " exited with code " + scalarText(ended.count("exitCode")) + because(ended.text("reason"), "")
+			}
+		}
+	}
+	return ""
+}
