@@ -3,6 +3,7 @@ package gcp
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -60,4 +61,15 @@ func accountEmail(account string) string {
 		return email
 	}
 	return strings.TrimPrefix(account, "serviceAccount:")
+}
+
+// accountPattern matches a service account's address or its unique id.
+var accountPattern = regexp.MustCompile(`^([-\w.]+@[-\w.]+|[0-9]+)$`)
+
+// CheckServiceAccount says what is wrong with the name of a service account.
+func CheckServiceAccount(account string) error {
+	if !accountPattern.MatchString(accountEmail(account)) {
+		return fmt.Errorf("%q is not a service account: pass the email of a google_service_account", account)
+	}
+	return nil
 }

@@ -146,6 +146,15 @@ func (n Name) Resolve(own Place, defaults Defaults) (Name, error) {
 	return n, nil
 }
 
+// Resolve is ParseName, and then Name.Resolve with the provider's defaults.
+func (c *Client) Resolve(text string, own Place, wanted ...Kind) (Name, error) {
+	name, err := ParseName(text, wanted...)
+	if err != nil {
+		return Name{}, err
+	}
+	return name.Resolve(own, c.Defaults())
+}
+
 func scopeOf(kind Kind, location string) string {
 	switch {
 	case location == global:

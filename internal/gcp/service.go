@@ -2,7 +2,9 @@ package gcp
 
 import (
 	"errors"
+	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
 )
 
@@ -64,6 +66,16 @@ func CheckEndpoint(endpoint string) error {
 		return errors.New("must have no user name, query or fragment")
 	case len(u.Path) < 3 || !strings.HasSuffix(u.Path, "/"):
 		return errors.New("must end with the API's version and a slash, as " + Compute.DefaultEndpoint() + " does")
+	}
+	return nil
+}
+
+var domainPattern = regexp.MustCompile(`^[a-z0-9][-a-z0-9]*(\.[a-z0-9][-a-z0-9]*)+$`)
+
+// CheckUniverse says what is wrong with a universe domain.
+func CheckUniverse(domain string) error {
+	if !domainPattern.MatchString(domain) {
+		return fmt.Errorf("%q is not a domain, such as %s", domain, defaultUniverse)
 	}
 	return nil
 }

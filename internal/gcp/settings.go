@@ -26,7 +26,9 @@ type Settings struct {
 
 	BillingProject      string
 	UserProjectOverride *bool
-	UniverseDomain      string
+	// QuotaProject is GOOGLE_CLOUD_QUOTA_PROJECT, which has no argument.
+	QuotaProject   string
+	UniverseDomain string
 
 	// Endpoints holds custom endpoints. Each includes the API's version and ends in a slash.
 	Endpoints map[Service]string
@@ -45,6 +47,7 @@ func (s Settings) WithEnvironment(getenv func(string) string) (Settings, error) 
 	fill(&s.Zone, "GOOGLE_ZONE", "GCLOUD_ZONE", "CLOUDSDK_COMPUTE_ZONE")
 	fill(&s.ImpersonateServiceAccount, "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT")
 	fill(&s.BillingProject, "GOOGLE_BILLING_PROJECT")
+	fill(&s.QuotaProject, "GOOGLE_CLOUD_QUOTA_PROJECT")
 	// Either argument turns off the variables of both, so that a stray token cannot beat a configured key.
 	if s.Credentials == "" && s.AccessToken == "" {
 		fill(&s.Credentials, "GOOGLE_CREDENTIALS", "GOOGLE_CLOUD_KEYFILE_JSON", "GCLOUD_KEYFILE_JSON")
@@ -83,9 +86,9 @@ func (s Settings) endpoint(service Service) string {
 // charges the project of the credentials.
 func (s Settings) quotaProject(about string) string {
 	if s.UserProjectOverride == nil || !*s.UserProjectOverride {
-		return ""
+		return s.QuotaProject
 	}
-	return cmp.Or(s.BillingProject, about)
+	return cmp.Or(s.BillingProject, s.QuotaProject, about)
 }
 
 // fixedToken is the access token, without the line end that a command's output leaves on it.

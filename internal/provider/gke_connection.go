@@ -1,6 +1,13 @@
 package provider
 
-import "terraform-provider-readiness/internal/gate"
+import (
+	"cmp"
+
+	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gcp"
+	"terraform-provider-readiness/internal/gke"
+	"terraform-provider-readiness/internal/kube"
+)
 
 type gkeConnectionArgs struct {
 	Cluster  string `tfsdk:"cluster"`
@@ -9,13 +16,51 @@ type gkeConnectionArgs struct {
 	Endpoint string `tfsdk:"endpoint"`
 }
 
+var (
+	clusterAttribute = gate.Attribute{
+		Name: "cluster", Required: true, Check: namesA(gcp.Clusters),
+		Description: "The cluster's id, self link or name.",
+	}
+	locationAttribute = gate.Attribute{
+		Name: "location", Check: emptyOr(gcp.CheckLocation),
+		Description: "The zone or region of a bare name. Defaults to the provider's zone, and then to its region.",
+	}
+)
+
 var gkeConnectionBlock = gate.Block{
 	Name:        "gke",
 	Description: "A GKE cluster. Its address, CA and a token are looked up live with the provider's Google credentials, and renewed.",
 	Attributes: []gate.Attribute{
-		{Name: "cluster", Required: true, Description: "The cluster's id, self link or name."},
-		{Name: "project", Description: "The project of a bare name. Defaults to the provider's."},
-		{Name: "location", Description: "The zone or region of a bare name. Defaults to the provider's."},
-		{Name: "endpoint", Check: gate.OneOf("auto", "public", "private", "dns"), Description: "Which endpoint to dial: `auto` (default), `public`, `private` or `dns`."},
+		clusterAttribute,
+		projectAttribute,
+		locationAttribute,
+		{
+			Name: "endpoint", Check: gate.OneOf("auto", "public", "private", "dns"),
+			Description: "Which endpoint to dial: `public`, `dns`, `private`, or `auto` (default) for the first of those that the cluster has turned on.",
+		},
 	},
+}
+
+// gkeSource returns the connection that a gke block describes. An error is placed on an
+// attribute of that block.
+func (e *env) gkeSource(args gkeConnectionArgs) (kube.Source, error) {
+	api, name, err := e.gkeCluster(args)
+	if err != nil {
+		return nil, err
+	}
+	return api.Source(name, cmp.Or(gke.Endpoint(args.Endpoint), gke.Auto)), nil
+}
+
+// gkeCluster returns a cluster's whole name, and the API that the provider's gates share.
+func (e *env) gkeCluster(args gkeConnectionArgs) (*gke.API, gcp.Name, error) {
+	google, err := e.google()
+	if err != nil {
+		return nil, gcp.Name{}, err
+	}
+	name, err := google.Resolve(args.Cluster, gcp.Place{Project: args.Project, Location: args.Location}, gcp.Clusters)
+	if err != nil {
+		return nil, gcp.Name{}, gate.On("cluster", err)
+	}
+	api, err := share(e, sharedKey{kind: "gke"}, func() (*gke.API, error) { return gke.NewAPI(google), nil })
+	return api, name, err
 }

@@ -1,6 +1,11 @@
 package provider
 
-import "terraform-provider-readiness/internal/gate"
+import (
+	"os"
+
+	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gcp"
+)
 
 type googleArgs struct {
 	Project             string   `tfsdk:"project"`
@@ -29,24 +34,107 @@ var googleBlock = gate.Block{
 	Name:        "google",
 	Description: "How to reach Google Cloud. Names, environment variables and precedence are those of hashicorp/google.",
 	Attributes: []gate.Attribute{
-		{Name: "project", Description: "The project of a gate that names none. Or `GOOGLE_PROJECT`."},
-		{Name: "region", Description: "The region of a gate that names none. Or `GOOGLE_REGION`."},
-		{Name: "zone", Description: "The zone of a gate that names none. Or `GOOGLE_ZONE`."},
-		{Name: "credentials", Role: gate.Credential, Sensitive: true, ConflictsWith: []string{"access_token"}, Description: "A credentials file, as a path or as JSON text. Or `GOOGLE_CREDENTIALS`."},
-		{Name: "access_token", Role: gate.Credential, Sensitive: true, Description: "An OAuth access token. It cannot be renewed. Or `GOOGLE_OAUTH_ACCESS_TOKEN`."},
-		{Name: "impersonate_service_account", Role: gate.Credential, Description: "A service account to act as. Or `GOOGLE_IMPERSONATE_SERVICE_ACCOUNT`."},
-		{Name: "impersonate_service_account_delegates", Kind: gate.Strings, Role: gate.Credential, Description: "The chain of service accounts that leads to it."},
-		{Name: "billing_project", Role: gate.Credential, Description: "The quota project under `user_project_override`. Or `GOOGLE_BILLING_PROJECT`."},
-		{Name: "user_project_override", Kind: gate.Bool, Role: gate.Credential, Description: "Charge quota to `billing_project`, or else to the target's project. Or `USER_PROJECT_OVERRIDE`."},
-		{Name: "universe_domain", Description: "The domain of the APIs. Default `googleapis.com`."},
-		{Name: "container_custom_endpoint", Description: "The base URL of the GKE API, ending in `/v1/`. Or `GOOGLE_CONTAINER_CUSTOM_ENDPOINT`."},
-		{Name: "compute_custom_endpoint", Description: "The base URL of the Compute Engine API, ending in `/compute/v1/`. Or `GOOGLE_COMPUTE_CUSTOM_ENDPOINT`."},
-		{Name: "sql_custom_endpoint", Description: "The base URL of the Cloud SQL Admin API, ending in `/sql/v1beta4/`. Or `GOOGLE_SQL_CUSTOM_ENDPOINT`."},
-		{Name: "service_networking_custom_endpoint", Description: "The base URL of the Service Networking API, ending in `/v1/`. Or `GOOGLE_SERVICE_NETWORKING_CUSTOM_ENDPOINT`."},
-		{Name: "service_usage_custom_endpoint", Description: "The base URL of the Service Usage API, ending in `/v1/`. Or `GOOGLE_SERVICE_USAGE_CUSTOM_ENDPOINT`."},
-		{Name: "resource_manager_custom_endpoint", Description: "The base URL of the Resource Manager v1 API, ending in `/v1/`. Or `GOOGLE_RESOURCE_MANAGER_CUSTOM_ENDPOINT`."},
-		{Name: "resource_manager_v3_custom_endpoint", Description: "The base URL of the Resource Manager v3 API, ending in `/v3/`. Or `GOOGLE_RESOURCE_MANAGER_V3_CUSTOM_ENDPOINT`."},
-		{Name: "iam_custom_endpoint", Description: "The base URL of the IAM API, ending in `/v1/`. Or `GOOGLE_IAM_CUSTOM_ENDPOINT`."},
-		{Name: "iam_credentials_custom_endpoint", Description: "The base URL of the IAM Credentials API, ending in `/v1/`. Or `GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT`."},
+		{Name: "project", Check: emptyOr(gcp.CheckProject), Description: "The project of a gate that names none. Or `GOOGLE_PROJECT`."},
+		{Name: "region", Check: emptyOr(gcp.CheckLocation), Description: "The region of a gate that names none. Or `GOOGLE_REGION`."},
+		{Name: "zone", Check: emptyOr(gcp.CheckLocation), Description: "The zone of a gate that names none; it comes before `region`. Or `GOOGLE_ZONE`."},
+		{
+			Name: "credentials", Role: gate.Credential, Sensitive: true, ConflictsWith: []string{"access_token"}, Check: gcp.CheckCredentials,
+			Description: "A credentials file, as a path or as JSON text. Or `GOOGLE_CREDENTIALS`.",
+		},
+		{
+			Name: "access_token", Role: gate.Credential, Sensitive: true,
+			Description: "An OAuth access token. It cannot be renewed. Or `GOOGLE_OAUTH_ACCESS_TOKEN`.",
+		},
+		{
+			Name: "impersonate_service_account", Role: gate.Credential, Check: emptyOr(gcp.CheckServiceAccount),
+			Description: "A service account to act as. Or `GOOGLE_IMPERSONATE_SERVICE_ACCOUNT`.",
+		},
+		{
+			Name: "impersonate_service_account_delegates", Kind: gate.Strings, Role: gate.Credential, Check: gcp.CheckServiceAccount,
+			Description: "The chain of service accounts that leads to it.",
+		},
+		{
+			Name: "billing_project", Role: gate.Credential, Check: emptyOr(gcp.CheckProject),
+			Description: "The quota project under `user_project_override`. Or `GOOGLE_BILLING_PROJECT`.",
+		},
+		{
+			Name: "user_project_override", Kind: gate.Bool, Role: gate.Credential,
+			Description: "Charge quota to `billing_project`, or else to the target's project. Or `USER_PROJECT_OVERRIDE`.",
+		},
+		{Name: "universe_domain", Check: emptyOr(gcp.CheckUniverse), Description: "The domain of the APIs. Default `googleapis.com`."},
+		customEndpoint(gcp.Container),
+		customEndpoint(gcp.Compute),
+		customEndpoint(gcp.SQL),
+		customEndpoint(gcp.ServiceNetworking),
+		customEndpoint(gcp.ServiceUsage),
+		customEndpoint(gcp.ResourceManager),
+		customEndpoint(gcp.ResourceManagerV3),
+		customEndpoint(gcp.IAM),
+		customEndpoint(gcp.IAMCredentials),
 	},
+}
+
+func customEndpoint(service gcp.Service) gate.Attribute {
+	return gate.Attribute{
+		Name:        service.Argument(),
+		Check:       emptyOr(gcp.CheckEndpoint),
+		Description: "A URL to use in place of `" + service.DefaultEndpoint() + "`. Or `" + service.Variable() + "`.",
+	}
+}
+
+// emptyOr lets "" pass as not set, as modules written for hashicorp/google expect.
+func emptyOr(check func(string) error) func(string) error {
+	return func(value string) error {
+		if value == "" {
+			return nil
+		}
+		return check(value)
+	}
+}
+
+func (a googleArgs) settings() gcp.Settings {
+	return gcp.Settings{
+		Project: a.Project, Region: a.Region, Zone: a.Zone,
+		Credentials: a.Credentials, AccessToken: a.AccessToken,
+		ImpersonateServiceAccount: a.Impersonate, Delegates: a.Delegates,
+		BillingProject: a.BillingProject, UserProjectOverride: a.UserProjectOverride,
+		UniverseDomain: a.UniverseDomain,
+		Endpoints: map[gcp.Service]string{
+			gcp.Container:         a.ContainerEndpoint,
+			gcp.Compute:           a.ComputeEndpoint,
+			gcp.SQL:               a.SQLEndpoint,
+			gcp.ServiceNetworking: a.ServiceNetworkingEndpoint,
+			gcp.ServiceUsage:      a.ServiceUsageEndpoint,
+			gcp.ResourceManager:   a.ResourceManagerEndpoint,
+			gcp.ResourceManagerV3: a.ResourceManagerV3Endpoint,
+			gcp.IAM:               a.IAMEndpoint,
+			gcp.IAMCredentials:    a.IAMCredentialsEndpoint,
+		},
+	}
+}
+
+// google returns the client that the provider's gates share.
+func (e *env) google() (*gcp.Client, error) {
+	args := gate.Or(e.providerGoogle(), googleArgs{})
+	return share(e, sharedKey{kind: "google"}, func() (*gcp.Client, error) {
+		settings, err := args.settings().WithEnvironment(os.Getenv)
+		if err != nil {
+			return nil, err
+		}
+		return gcp.NewClient(settings), nil
+	})
+}
+
+// projectAttribute is the project of a gate's target, for when that is given by a bare name.
+var projectAttribute = gate.Attribute{
+	Name: "project", Check: emptyOr(gcp.CheckProject),
+	Description: "The project of a bare name. Defaults to the provider's.",
+}
+
+// namesA returns a Check for an id, self link or name of one of the kinds.
+func namesA(kinds ...gcp.Kind) func(string) error {
+	return func(text string) error {
+		_, err := gcp.ParseName(text, kinds...)
+		return err
+	}
 }
