@@ -1,0 +1,90 @@
+// Package cli runs the real Terraform and OpenTofu on the built provider, cut off from the user's
+// settings and from everything but loopback.
+//
+//	func TestPortOpensLate(t *testing.T) {
+//		cli.Each(t, func(t *testing.T, c cli.CLI) {
+//			w := c.Workspace(t)
+//			w.Config(`resource "readiness_tcp" "db" { ... }`)
+//
+//			apply := w.StartApply()
+//			apply.AwaitProgress("connection refused")
+//			listen()
+//			apply.Wait().WantSuccess()
+//
+//			w.WantAttribute("readiness_tcp.db", "ready", "true")
+//			w.Plan().WantNoChanges()
+//		})
+//	}
+//
+// Apply, Plan and Destroy fail the test unless they succeed; their Try and Start forms leave that
+// to the Want methods of the Result. No init and no required_providers block is needed, also for
+// the google, kubernetes, helm, kubectl, http and time providers.
+//
+// SANDBOX_CLI=terraform or SANDBOX_CLI=tofu narrows a run to one CLI. Tests mostly wait, so give
+// go test a -parallel well above the number of cores. Programs that are not tests use a [Shell].
+package cli
+
+import (
+	"os"
+	"testing"
+
+	"terraform-provider-readiness/internal/sandbox/tools"
+)
+
+// Source is the provider's address on both CLIs.
+const Source = "terraform.local/readiness/readiness"
+
+// CLI is one version of Terraform or OpenTofu.
+type CLI struct {
+	// Name is "terraform" or "tofu" for the current versions.
+	Name string
+	// HasActions says whether it has action blocks.
+	HasActions bool
+	// HasEphemeral says whether it has ephemeral resources and write-only arguments.
+	HasEphemeral bool
+	// Program is its executable.
+	Program tools.Program
+}
+
+// The current CLIs, and the oldest that the provider supports.
+var (
+	Terraform    = CLI{Name: "terraform", HasActions: true, HasEphemeral: true, Program: tools.Terraform}
+	OpenTofu     = CLI{Name: "tofu", HasEphemeral: true, Program: tools.OpenTofu}
+	OldTerraform = CLI{Name: "old-terraform", Program: tools.OldTerraform}
+	OldOpenTofu  = CLI{Name: "old-tofu", Program: tools.OldOpenTofu}
+)
+
+// Selected returns Terraform and OpenTofu, or the one that SANDBOX_CLI names.
+func Selected(t testing.TB) []CLI {
+	t.Helper()
+	switch name := os.Getenv("SANDBOX_CLI"); name {
+	case "":
+		return []CLI{Terraform, OpenTofu}
+	case Terraform.Name:
+		return []CLI{Terraform}
+	case OpenTofu.Name:
+		return []CLI{OpenTofu}
+	default:
+		t.Fatalf("SANDBOX_CLI is %q, want terraform or tofu", name)
+		return nil
+	}
+}
+
+// Each runs test as a parallel subtest for each selected CLI, and makes t parallel too if it is
+// not yet. A test of actions has one CLI to run on, and calls Terraform.Workspace itself.
+func Each(t *testing.T, test func(t *testing.T, c CLI)) {
+	t.Helper()
+	parallel(t)
+	for _, c := range Selected(t) {
+		t.Run(c.Name, func(t *testing.T) {
+			t.Parallel()
+			test(t, c)
+		})
+	}
+}
+
+// parallel is t.Parallel, which panics if it has been called before and offers no way to ask.
+func parallel(t *testing.T) {
+	defer func() { _ = recover() }()
+	t.Parallel()
+}
