@@ -1,0 +1,155 @@
+package googlesim
+
+import (
+	"cmp"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Account is a caller and what it may do. A rule is a permission glob, such as
+// "compute.*", or one confined to a resource, such as "* on projects/other".
+// Resources are projects/ID, folders/N, organizations/N and serviceAccounts/EMAIL.
+type Account struct {
+	Email string
+	// Allow lists what is granted. Nil grants everything.
+	Allow []string
+	// Deny lists exceptions.
+	Deny []string
+	// QuotaProject is where APIs other than Compute must be enabled when a
+	// request names no user project. Empty means the project being read.
+	QuotaProject string
+}
+
+// ID implements Resource.
+func (a Account) ID() string { return "serviceAccounts/" + a.Email }
+
+func (a Account) holds(permission, resource string) bool {
+	covers := func(rule string) bool {
+		glob, only, confined := strings.Cut(rule, " on ")
+		matched, _ := path.Match(glob, permission) // A malformed rule covers nothing.
+		return matched && (!confined || only == resource)
+	}
+	return (a.Allow == nil || slices.ContainsFunc(a.Allow, covers)) && !slices.ContainsFunc(a.Deny, covers)
+}
+
+// Token is an access token. Any other gets 401.
+type Token struct {
+	Value string
+	// Account is an email, DefaultAccount if empty.
+	Account string
+	// Expires is never, if zero.
+	Expires time.Time
+	// Scopes are those it was issued for. Nil allows everything.
+	Scopes []string
+}
+
+// ID implements Resource.
+func (t Token) ID() string { return "tokens/" + t.Value }
+
+// Authenticate returns the account of a live token, for a stand-in that takes
+// Google's tokens as a GKE control plane does.
+func (s *Sim) Authenticate(token string) (email string, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, account, ok := s.world.owner(token)
+	return account.Email, ok
+}
+
+// ExpireTokens ends the life of every token issued or put so far.
+func (s *Sim) ExpireTokens() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, token := range all[Token](&s.world, "") {
+		token.Expires = time.Now()
+		s.world.put(token)
+	}
+}
+
+func (s *Sim) accountOf(r Request) string {
+	email, _ := s.Authenticate(bearer(r))
+	return email
+}
+
+func bearer(r Request) string {
+	token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+	if !ok {
+		return ""
+	}
+	return token
+}
+
+func (w *world) owner(value string) (Token, Account, bool) {
+	token, ok := find[Token](w, Token{Value: value}.ID())
+	if !ok || (!token.Expires.IsZero() && !time.Now().Before(token.Expires)) {
+		return Token{}, Account{}, false
+	}
+	account, ok := find[Account](w, Account{Email: cmp.Or(token.Account, DefaultAccount)}.ID())
+	return token, account, ok
+}
+
+func (c *call) authenticate() *apiError {
+	token, account, ok := c.owner(bearer(c.Request))
+	if !ok {
+		return refusal(http.StatusUnauthorized, "authError",
+			"Request had invalid authentication credentials. Expected OAuth 2 access token, login cookie or other valid authentication credential.")
+	}
+	if token.Scopes != nil && !slices.Contains(token.Scopes, "https://www.googleapis.com/auth/cloud-platform") {
+		err := refusal(http.StatusForbidden, "insufficientPermissions", "Request had insufficient authentication scopes.")
+		err.info = "ACCESS_TOKEN_SCOPE_INSUFFICIENT"
+		return err
+	}
+	c.account = account
+	return nil
+}
+
+// enter checks, in Google's order, that the call may work on a project given
+// by id or number.
+func (c *call) enter(name, permission string) *apiError {
+	project, ok := c.findProject(name)
+	if !ok {
+		if c.Service == "compute" {
+			return computeNotFound("projects/" + name)
+		}
+		return permissionDenied(c.Service, permission, "projects/"+name)
+	}
+	c.project = project.Name
+	consumer, err := c.consumer(project)
+	if err != nil {
+		return err
+	}
+	if err := c.checkEnabled(consumer); err != nil {
+		return err
+	}
+	return c.require(permission)
+}
+
+// require checks a permission on the call's project.
+func (c *call) require(permission string) *apiError {
+	if permission != "" && !c.account.holds(permission, projectPath(c.project)) {
+		return permissionDenied(c.Service, permission, projectPath(c.project))
+	}
+	return nil
+}
+
+// consumer is the project that pays for the call.
+func (c *call) consumer(target Project) (Project, *apiError) {
+	if name := c.Header.Get("X-Goog-User-Project"); name != "" {
+		project, ok := c.findProject(name)
+		if !ok || !c.account.holds("serviceusage.services.use", project.ID()) {
+			err := refusal(http.StatusForbidden, "forbidden",
+				"Caller does not have required permission to use project %s. Grant the caller a role with the serviceusage.services.use permission.", name)
+			err.info = "USER_PROJECT_DENIED"
+			err.metadata = object{"consumer": "projects/" + name, "service": c.Service + ".googleapis.com"}
+			return Project{}, err
+		}
+		return project, nil
+	}
+	if c.account.QuotaProject != "" && c.Service != "compute" {
+		project, _ := c.findProject(c.account.QuotaProject)
+		return project, nil
+	}
+	return target, nil
+}

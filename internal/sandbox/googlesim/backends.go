@@ -1,0 +1,158 @@
+package googlesim
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// NEG is a network endpoint group.
+type NEG struct {
+	Project string
+	// Zone is DefaultZone if empty. It may also be a region, or "global".
+	Zone, Name          string
+	Network, Subnetwork string
+	Description         string
+	// Type is GCE_VM_IP_PORT if empty.
+	Type string
+	// Size counts its endpoints.
+	Size int
+}
+
+// ID implements Resource.
+func (n NEG) ID() string {
+	return computeID(n.Project, cmp.Or(n.Zone, DefaultZone), "networkEndpointGroups", n.Name)
+}
+
+func (n NEG) fields() object {
+	return object{
+		"network": link(networkID(n.Network, n.Project)), "subnetwork": link(subnetworkID(n.Subnetwork, n.Project, n.Zone)),
+		"description": n.Description, "networkEndpointType": cmp.Or(n.Type, "GCE_VM_IP_PORT"), "size": always(n.Size),
+	}
+}
+
+// InstanceGroup is an instance group.
+type InstanceGroup struct {
+	Project string
+	// Zone is DefaultZone if empty. It may also be a region.
+	Zone, Name          string
+	Network, Subnetwork string
+	Size                int
+}
+
+// ID implements Resource.
+func (g InstanceGroup) ID() string {
+	return computeID(g.Project, cmp.Or(g.Zone, DefaultZone), "instanceGroups", g.Name)
+}
+
+func (g InstanceGroup) fields() object {
+	return object{
+		"network": link(networkID(g.Network, g.Project)), "subnetwork": link(subnetworkID(g.Subnetwork, g.Project, g.Zone)),
+		"size": always(g.Size),
+	}
+}
+
+// Manager returns a manager for the group, to be put beside it.
+func (g InstanceGroup) Manager() InstanceGroupManager {
+	return InstanceGroupManager{Project: g.Project, Zone: g.Zone, Name: g.Name, Size: g.Size}
+}
+
+// InstanceGroupManager manages an instance group.
+type InstanceGroupManager struct {
+	Project, Zone, Name string
+	// Group is the name of its group, the same as its own if empty.
+	Group string
+	Size  int
+}
+
+// ID implements Resource.
+func (m InstanceGroupManager) ID() string {
+	return computeID(m.Project, cmp.Or(m.Zone, DefaultZone), "instanceGroupManagers", m.Name)
+}
+
+func (m InstanceGroupManager) fields() object {
+	return object{
+		"instanceGroup":    link(InstanceGroup{Project: m.Project, Zone: m.Zone, Name: cmp.Or(m.Group, m.Name)}.ID()),
+		"baseInstanceName": strings.TrimSuffix(m.Name, "-grp"), "targetSize": always(m.Size),
+		"status": object{"isStable": true}, "currentActions": object{"none": always(m.Size)},
+	}
+}
+
+func managerID(group string) string {
+	return strings.Replace(group, "/instanceGroups/", "/instanceGroupManagers/", 1)
+}
+
+func managerLink(group string) string { return link(managerID(group)) }
+
+// BackendService is a backend service. With no region it is global.
+type BackendService struct {
+	Project, Region, Name string
+	Description           string
+	Network               string
+	Backends              []Backend
+	// NoHealthCheck is as for serverless and internet NEGs.
+	NoHealthCheck bool
+}
+
+// Backend is a group in a backend service, and the health of its endpoints there.
+type Backend struct {
+	// Group is the id of an instance group or a NEG.
+	Group              string
+	Healthy, Unhealthy int
+}
+
+// ID implements Resource.
+func (b BackendService) ID() string { return computeID(b.Project, b.Region, "backendServices", b.Name) }
+
+func (b BackendService) fields() object {
+	fields := object{
+		"description": b.Description, "network": link(networkID(b.Network, b.Project)),
+		"backends": each(b.Backends, func(backend Backend) object { return object{"group": link(backend.Group)} }),
+	}
+	if !b.NoHealthCheck {
+		fields["healthChecks"] = []string{link(computeID(b.Project, b.Region, "healthChecks", b.Name))}
+	}
+	return fields
+}
+
+func getHealth(c *call) (object, *apiError) {
+	service, err := addressed[BackendService](c, "get")
+	if err != nil {
+		return nil, err
+	}
+	body, err := decode[struct{ Group string }](c)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(service.Backends, func(b Backend) bool { return relative(b.Group) == relative(body.Group) })
+	if i < 0 {
+		return nil, badRequest("invalid", "Invalid value for field 'resource.group': '%s'. It is not a backend of this service.", body.Group)
+	}
+	backend := service.Backends[i]
+	states := slices.Concat(slices.Repeat([]string{"UNHEALTHY"}, backend.Unhealthy), slices.Repeat([]string{"HEALTHY"}, backend.Healthy))
+	health := make([]object, len(states))
+	for n, state := range states {
+		health[n] = endpoint(backend.Group, n)
+		health[n]["healthState"] = state
+		health[n]["instance"] = link(computeID(c.project, cmp.Or(segment(backend.Group, "zones"), DefaultZone), "instances", health[n].text("instance")))
+	}
+	return object{"kind": "compute#backendServiceGroupHealth", "healthStatus": health}, nil
+}
+
+func listEndpoints(c *call) (object, *apiError) {
+	neg, err := addressed[NEG](c, "get")
+	if err != nil {
+		return nil, err
+	}
+	items := make([]object, neg.Size)
+	for n := range items {
+		items[n] = object{"networkEndpoint": endpoint(neg.ID(), n)}
+	}
+	page, next, err := paginate(c, items, "maxResults", 500)
+	return object{"kind": "compute#networkEndpointGroupsListNetworkEndpoints", "items": page, "nextPageToken": next}, err
+}
+
+func endpoint(group string, n int) object {
+	return object{"instance": fmt.Sprintf("%s-%d", lastSegment(group), n), "ipAddress": fmt.Sprintf("127.1.%d.%d", n/250, n%250+1), "port": 8080}
+}

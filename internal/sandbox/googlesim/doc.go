@@ -1,0 +1,24 @@
+// Package googlesim is a stateful stand-in for the Google Cloud APIs, served
+// over loopback HTTP to real clients. It shares no code with the provider's
+// own Google client, so that one cannot hide the other's mistakes.
+//
+// The world is a set of plain structs, each known by its Terraform id. An
+// empty project or location means the default one, and an empty status means
+// healthy:
+//
+//	sim := googlesim.New(t)
+//	cluster := googlesim.Cluster{Name: "main", Status: "PROVISIONING", Endpoint: "127.0.0.1:6443", CA: pem}
+//	sim.Put(cluster, googlesim.NodePool{Cluster: cluster.ID(), Name: "web"})
+//
+// Tests move it on by events rather than by the clock. Here the third look at
+// the cluster is the first to find it running:
+//
+//	looks := googlesim.Match{Service: "container", Path: "/clusters/main$"}
+//	sim.Script(looks, nil, nil, func() {
+//		googlesim.Edit(sim, cluster, func(c *googlesim.Cluster) { c.Status = "RUNNING" })
+//	})
+//
+// [Sim.Env] points this provider and hashicorp/google at the simulator,
+// [Sim.Fail] injects faults, [Sim.Requests] and [Sim.Await] read the request
+// log, and [Sim.Play] runs a timeline.
+package googlesim

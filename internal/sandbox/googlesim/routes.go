@@ -1,0 +1,110 @@
+package googlesim
+
+import (
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A handler runs with the world locked.
+type handler func(c *call) (object, *apiError)
+
+// route is one method of one API.
+type route struct {
+	service string
+	method  string
+	path    *regexp.Regexp
+	// permission is needed on the project in the path. Where it is empty, the
+	// handler decides.
+	permission string
+	handle     handler
+}
+
+var placeholder = regexp.MustCompile(`\{(\w+)\}`)
+
+// on makes a route from "METHOD /path". The path is a regular expression in
+// which {name} captures one segment, and {scope} a Compute scope.
+func on(service, pattern, permission string, handle handler) route {
+	method, path, _ := strings.Cut(pattern, " ")
+	path = strings.ReplaceAll(path, "{scope}", `(?P<scope>global|regions/[^/]+|zones/[^/]+)`)
+	path = placeholder.ReplaceAllString(path, `(?P<$1>[^/]+)`)
+	return route{service, method, regexp.MustCompile("^" + path + "$"), permission, handle}
+}
+
+var allRoutes = sync.OnceValue(func() []route {
+	return slices.Concat(
+		tokenRoutes(), projectRoutes(), serviceRoutes(), gkeRoutes(),
+		computeRoutes(), connectionRoutes(), sqlRoutes(),
+	)
+})
+
+// call is a request on its way through a handler.
+type call struct {
+	Request
+	*world
+	sim     *Sim
+	account Account
+	// project is the id of the project in the path, even if that gave a number.
+	project string
+	args    map[string]string
+}
+
+func (s *Sim) answer(req Request) response {
+	if req.Service == ProxyTrap || req.Service == MetadataTrap {
+		return response{status: http.StatusForbidden, body: []byte("the sandbox reaches loopback only")}
+	}
+	for _, r := range s.routes {
+		if r.service != req.Service || r.method != req.Method {
+			continue
+		}
+		if match := r.path.FindStringSubmatch(req.Path); match != nil {
+			c := &call{Request: req, world: &s.world, sim: s, args: map[string]string{}}
+			for i, name := range r.path.SubexpNames() {
+				c.args[name] = match[i]
+			}
+			return c.run(r)
+		}
+	}
+	return response{status: http.StatusNotFound, body: []byte("<!DOCTYPE html><title>Error 404 (Not Found)</title>")}
+}
+
+func (c *call) run(r route) response {
+	c.sim.mu.Lock()
+	defer c.sim.mu.Unlock()
+	if err := c.admit(r); err != nil {
+		return err.response(c.Service)
+	}
+	body, err := r.handle(c)
+	if err != nil {
+		return err.response(c.Service)
+	}
+	return jsonResponse(http.StatusOK, prune(body))
+}
+
+func (c *call) admit(r route) *apiError {
+	if c.Service == "oauth2" {
+		return nil
+	}
+	if err := c.authenticate(); err != nil {
+		return err
+	}
+	if name := c.args["project"]; name != "" {
+		return c.enter(name, r.permission)
+	}
+	return nil
+}
+
+// decode reads the request's JSON body.
+func decode[T any](c *call) (T, *apiError) {
+	var body T
+	if c.Body == "" {
+		return body, nil
+	}
+	if err := json.Unmarshal([]byte(c.Body), &body); err != nil {
+		return body, badRequest("parseError", "Invalid JSON payload received. %v", err)
+	}
+	return body, nil
+}

@@ -1,0 +1,142 @@
+package googlesim
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Resource is anything that can exist in the simulated world. Pass it by value.
+type Resource interface {
+	// ID is unique in the world. It is the Terraform id, where that is a path.
+	ID() string
+}
+
+// entry is a resource with what Google would have added to it.
+type entry struct {
+	resource Resource
+	// serial tells a re-created resource from the one that had its name.
+	serial  int
+	created time.Time
+}
+
+type world struct {
+	settings Settings
+	entries  map[string]*entry
+	serial   int
+}
+
+func newWorld() world {
+	return world{entries: map[string]*entry{}}
+}
+
+// Put adds or overwrites resources, all at one instant, and creates the
+// projects that they are in. An overwritten resource keeps its unique id and
+// its creation time: Delete it first to re-create it.
+func (s *Sim) Put(resources ...Resource) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, r := range resources {
+		s.world.put(r)
+	}
+}
+
+// Delete removes resources at one instant, with whatever lies below their ids
+// (a cluster's pools), and whether or not Google would have allowed it.
+func (s *Sim) Delete(resources ...Resource) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, r := range resources {
+		s.world.remove(r.ID())
+	}
+}
+
+// Get returns the resource that has key's id.
+func Get[T Resource](s *Sim, key T) (T, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return find[T](&s.world, key.ID())
+}
+
+// List returns every resource of one type, oldest first.
+func List[T Resource](s *Sim) []T {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return all[T](&s.world, "")
+}
+
+// Edit changes the resource that has key's id, and reports whether there is
+// one. change must not call the simulator.
+func Edit[T Resource](s *Sim, key T, change func(*T)) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r, ok := find[T](&s.world, key.ID())
+	if ok {
+		change(&r)
+		s.world.put(r)
+	}
+	return ok
+}
+
+func (w *world) put(r Resource) *entry {
+	id := r.ID()
+	e := w.entries[id]
+	if e == nil {
+		w.serial++
+		e = &entry{serial: w.serial, created: time.Now()}
+		w.entries[id] = e
+	}
+	e.resource = r
+	if project := (Project{Name: segment(id, "projects")}); project.Name != "" && w.entries[project.ID()] == nil {
+		w.put(project)
+	}
+	return e
+}
+
+func (w *world) remove(id string) {
+	maps.DeleteFunc(w.entries, func(key string, _ *entry) bool {
+		return key == id || strings.HasPrefix(key, id+"/")
+	})
+}
+
+func find[T Resource](w *world, id string) (T, bool) {
+	var r T
+	e, ok := w.entries[id]
+	if ok {
+		r, ok = e.resource.(T)
+	}
+	return r, ok
+}
+
+// all returns the resources of one type whose ids have a prefix, oldest first.
+func all[T Resource](w *world, prefix string) []T {
+	var found []T
+	for id, e := range w.entries {
+		if r, ok := e.resource.(T); ok && strings.HasPrefix(id, prefix) {
+			found = append(found, r)
+		}
+	}
+	slices.SortFunc(found, func(a, b T) int { return cmp.Compare(w.entries[a.ID()].serial, w.entries[b.ID()].serial) })
+	return found
+}
+
+// uid is 64 hex digits that no other resource has had.
+func (e *entry) uid() string {
+	sum := sha256.Sum256(fmt.Append(nil, e.serial, e.created.UnixNano()))
+	return hex.EncodeToString(sum[:])
+}
+
+// numericID is a Compute id: a 64-bit integer in a JSON string.
+func (e *entry) numericID() string {
+	return strconv.FormatInt(4_000_000_000_000_000_000+int64(e.serial), 10)
+}
+
+func timestamp(t time.Time) string {
+	return t.UTC().Format(time.RFC3339Nano)
+}
