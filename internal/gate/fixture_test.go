@@ -1,0 +1,111 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+type fixedEnv Certainty
+
+func (e fixedEnv) Certainty() Certainty { return Certainty(e) }
+
+type doorArgs struct {
+	Name   string            `tfsdk:"name"`
+	Ports  []int64           `tfsdk:"ports"`
+	Labels map[string]string `tfsdk:"labels"`
+	Pin    string            `tfsdk:"pin_wo"`
+	Via    *struct {
+		Host  string `tfsdk:"host"`
+		Token string `tfsdk:"token"`
+		Exec  *struct {
+			Command string `tfsdk:"command"`
+		} `tfsdk:"exec"`
+	} `tfsdk:"via"`
+	Rules []doorRule `tfsdk:"rule"`
+}
+
+type doorRule struct {
+	Kind string `tfsdk:"kind"`
+}
+
+type doorOut struct {
+	Colour string `tfsdk:"colour"`
+}
+
+// door is a gate with one of everything, whose every look gives verdict.
+func door(verdict wait.Verdict) Definition[fixedEnv, doorArgs, doorOut] {
+	return Definition[fixedEnv, doorArgs, doorOut]{
+		Name: "door", StableFor: 5 * time.Second, PollInterval: time.Second,
+		Attributes: []Attribute{
+			{Name: "name", Required: true},
+			{Name: "ports", Kind: Ints, CheckInt: Between(1, 65535)},
+			{Name: "labels", Kind: StringMap, Check: OneOf("on", "off"), CheckKey: OneOf("a", "b"), ConflictsWith: []string{"rule"}},
+			{Name: "pin_wo", Role: Credential, WriteOnly: true},
+			{Name: "colour", Role: Output},
+		},
+		Blocks: []Block{
+			{
+				Name:       "via",
+				Attributes: []Attribute{{Name: "host", Required: true}, {Name: "token", Role: Credential, Sensitive: true}},
+				Blocks:     []Block{{Name: "exec", Role: Credential, Attributes: []Attribute{{Name: "command"}}}},
+			},
+			{
+				Name: "rule", Repeated: true, Attributes: []Attribute{{Name: "kind"}},
+				Rule: NewRule(func(r doorRule) error { return On("kind", OneOf("good", "fine")(r.Kind)) }),
+			},
+		},
+		Validate: func(a doorArgs) error {
+			if a.Name == "wall" {
+				return errors.Join(On("name", errors.New("not a door")), On("via", On("host", errors.New("nor this"))))
+			}
+			return nil
+		},
+		Bind: func(_ fixedEnv, a doorArgs) (Subject[doorOut], error) {
+			return Subject[doorOut]{
+				ID: "doors/" + a.Name, What: `Door "` + a.Name + `"`,
+				Probe:   func(context.Context) (doorOut, wait.Verdict) { return doorOut{Colour: "red"}, verdict },
+				Explain: func(context.Context) string { return "the hinge squeaks" },
+			}, nil
+		},
+	}
+}
+
+// configOf reads a configuration from JSON, where the string "?" stands for an unknown value.
+func configOf(t *testing.T, whole Block, json string) tftypes.Value {
+	t.Helper()
+	//nolint:staticcheck // The only JSON reader for values that takes a type.
+	value, err := tftypes.ValueFromJSON([]byte(json), whole.resourceSchema().Type().TerraformType(t.Context()))
+	if err == nil {
+		value, err = tftypes.Transform(value, func(_ *tftypes.AttributePath, v tftypes.Value) (tftypes.Value, error) {
+			if v.Type().Is(tftypes.String) && textOf(v) == "?" {
+				return unknownLike(v), nil
+			}
+			return v, nil
+		})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
+
+// places lists the attribute of each diagnostic.
+func places(diags diag.Diagnostics) string {
+	var all []string
+	for _, d := range diags {
+		place := "(nowhere)"
+		if placed, ok := d.(diag.DiagnosticWithPath); ok {
+			place = placed.Path().String()
+		}
+		all = append(all, place)
+	}
+	return strings.Join(all, " ")
+}

@@ -1,0 +1,39 @@
+package gate
+
+import (
+	"strings"
+	"testing"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+func TestOnlyTargetsCountAsAChange(t *testing.T) {
+	whole := door(wait.Verdict{}).whole(asResource)
+	const via = `{"via": {"host": "h", "token": "t"}}`
+	for name, tc := range map[string]struct {
+		before, after, changed string
+		certainty              Certainty
+	}{
+		"nothing":            {via, via, "", Known},
+		"tuning":             {`{}`, `{"stable_for": "?", "timeouts": {"create": "1m"}}`, "", Known},
+		"credential":         {via, `{"via": {"host": "h", "token": "u"}}`, "", Known},
+		"unknown credential": {via, `{"via": {"host": "h", "token": "?"}}`, "", CredentialsUnknown},
+		"credential block":   {via, `{"via": {"host": "h", "exec": {"command": "?"}}}`, "", CredentialsUnknown},
+		"nested target":      {via, `{"via": {"host": "g", "token": "t"}}`, "via", Known},
+		"unknown target":     {via, `{"via": {"host": "?", "token": "?"}}`, "via", TargetUnknown},
+		"block added":        {`{}`, `{"via": {"token": "t"}}`, "via", Known},
+		"no blocks twice":    {`{}`, `{"rule": []}`, "", Known},
+		"repeated block":     {`{"rule": [{"kind": "good"}]}`, `{"rule": [{"kind": "fine"}]}`, "rule", Known},
+		"part of a map":      {`{"labels": {"a": "on"}}`, `{"labels": {"a": "?"}}`, "labels", TargetUnknown},
+		"trigger's type":     {`{"triggers": {"type": "string", "value": "1"}}`, `{"triggers": {"type": "number", "value": 1}}`, "triggers", Known},
+		"null of some type":  {`{}`, `{"triggers": {"type": "string", "value": null}}`, "", Known},
+	} {
+		t.Run(name, func(t *testing.T) {
+			after := configOf(t, whole, tc.after)
+			changed := strings.Join(whole.changedTargets(configOf(t, whole, tc.before), after), " ")
+			if certainty := whole.Certainty(after); changed != tc.changed || certainty != tc.certainty {
+				t.Errorf("got %q and certainty %d, want %q and %d", changed, certainty, tc.changed, tc.certainty)
+			}
+		})
+	}
+}

@@ -1,0 +1,30 @@
+//go:build unix
+
+package gate
+
+import (
+	"bytes"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/hashicorp/terraform-plugin-log/tflogtest"
+)
+
+func TestAFileThatCannotBeWrittenIsOnlyLogged(t *testing.T) {
+	dir := t.TempDir()
+	pipe := filepath.Join(dir, "pipe that nobody reads")
+	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range []string{dir, filepath.Join(dir, "no", "such"), pipe} {
+		var log bytes.Buffer
+		ctx, progress := tflogtest.RootLogger(t.Context(), &log), Progress{Path: path}
+		progress.Report(ctx, "first")
+		progress.Report(ctx, "second")
+		if got := log.String(); strings.Count(got, "cannot be written") != 1 || !strings.Contains(got, "second") {
+			t.Errorf("%s: got the log %s", path, got)
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package gate
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-log/tflogtest"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+// waitFor runs the door's create on fake time, and returns the diagnostics, the progress file and the log.
+func waitFor(t *testing.T, verdict wait.Verdict, config string) (diags diag.Diagnostics, progress, log string) {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "progress")
+	r := door(verdict).runner(asResource)
+	r.configure(&Host[fixedEnv]{NewEnv: func() fixedEnv { return 0 }, Progress: &Progress{Path: file}, Secrets: []string{"provider-secret"}})
+	var logged bytes.Buffer
+	synctest.Test(t, func(t *testing.T) {
+		_, diags = r.wait(tflogtest.RootLogger(t.Context(), &logged), configOf(t, r.whole(asResource), config), opCreate, nil)
+	})
+	written, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return diags, string(written), logged.String()
+}
+
+func TestGivingUpSaysWhatHowLongWhyAndWhatNext(t *testing.T) {
+	diags, _, _ := waitFor(t, wait.Pendingf("it is shut").Detailf("since noon").Hintf("Knock."), `{"name": "front"}`)
+	const want = `Waited 20m. Last seen: it is shut (unchanged for 20m).
+
+  since noon
+
+  the hinge squeaks
+
+Timeline:
+       0s  pending: it is shut
+
+Next: Knock. If it only needs longer, raise timeouts.create.`
+	if len(diags) != 1 || diags[0].Summary() != `Door "front" was not ready after 20m` || diags[0].Detail() != want {
+		t.Errorf("got %v", diags)
+	}
+}
+
+func TestTuningDecidesTheEnding(t *testing.T) {
+	for name, tc := range map[string]struct {
+		verdict                 wait.Verdict
+		config, summary, detail string
+	}{
+		"fail fast":     {wait.Failedf("x"), ``, "will not become ready", "Waited 0s."},
+		"no fail fast":  {wait.Failedf("x"), `, "fail_fast": false`, "was not ready after 20m", "Waited 20m."},
+		"default grace": {wait.Deniedf("x"), ``, "refused for 3m", "raise denial_grace"},
+		"own grace":     {wait.Deniedf("x"), `, "denial_grace": "90s"`, "refused for 1m30s", "Waited 1m30s."},
+		"own timeout":   {wait.Deniedf("x"), `, "timeouts": {"create": "1m"}`, "still refused after 1m", "Waited 1m."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			diags, _, _ := waitFor(t, tc.verdict, `{"name": "a"`+tc.config+`}`)
+			if len(diags) != 1 || !strings.Contains(diags[0].Summary(), tc.summary) || !strings.Contains(diags[0].Detail(), tc.detail) {
+				t.Errorf("got %v", diags)
+			}
+		})
+	}
+}
+
+func TestProgressGoesToTheFileAndTheLog(t *testing.T) {
+	diags, progress, log := waitFor(t, wait.Readyf("open").Warnf("the lock was not tried"), `{"name": "a", "stable_for": "7s"}`)
+	for _, line := range []string{"readiness_door doors/a [0s] ready: open (must hold for 7s)", "readiness_door doors/a [7s] passed"} {
+		if !strings.Contains(progress, "Z "+line+"\n") || !strings.Contains(log, line) {
+			t.Errorf("%q is not in both\n%s\n%s", line, progress, log)
+		}
+	}
+	if strings.Count(progress, "\n") != 2 || len(diags.Warnings()) != 1 || diags.HasError() {
+		t.Errorf("got %v and\n%s", diags, progress)
+	}
+}
+
+func TestAnEchoedSecretOrEscapeReachesNoMessage(t *testing.T) {
+	const echo = "got gate-secret and provider-secret\x1b[2J\r"
+	verdict := wait.Failedf(echo + "\nforged line").Detailf(echo).Hintf(echo).Warnf(echo)
+	diags, progress, log := waitFor(t, verdict, `{"name": "a", "via": {"host": "h", "token": " Bearer gate-secret\n"}}`)
+	all := progress + log
+	for _, d := range diags {
+		all += d.Summary() + d.Detail()
+	}
+	if strings.Contains(all, "-secret") || strings.ContainsAny(all, "\x1b\r") || !strings.Contains(all, "got (sensitive) and (sensitive)") {
+		t.Errorf("got %q", all)
+	}
+	if strings.Contains(progress, "\nforged") {
+		t.Errorf("a reason made a line of its own: %q", progress)
+	}
+}
