@@ -1,0 +1,17 @@
+terraform {
+  required_providers {
+    readiness = {
+      source = "terraform.local/readiness/readiness"
+    }
+  }
+}
+
+# Optional: a shell that is set up for hashicorp/google needs no block.
+provider "readiness" {
+  google {
+    project = "my-project"
+    region  = "europe-west1"
+  }
+
+  progress_file = "/dev/tty"
+}
