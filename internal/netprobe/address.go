@@ -1,0 +1,126 @@
+// Package netprobe looks at HTTP servers, TCP ports and DNS records. Every look makes its own
+// connections and closes them. No error or verdict repeats a URL's user, password or query, a
+// header value, or text that a server could have copied from them.
+package netprobe
+
+import (
+	"cmp"
+	"errors"
+	"net"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/idna"
+)
+
+var (
+	// Underscores are not for host names, but service records and Docker networks have them.
+	nameProfile = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false))
+	namePattern = regexp.MustCompile(`^[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*\.?$`)
+	// No top-level domain is a number, so this is a mistyped IPv4 address.
+	numberPattern = regexp.MustCompile(`^[0-9.]+$`)
+
+	errPort = errors.New("the port must be a number from 1 to 65535")
+)
+
+const maxNameLength = 253
+
+// asciiName returns a domain name in lower case and Punycode, and whether it is one.
+func asciiName(text string) (string, bool) {
+	name, err := nameProfile.ToASCII(text)
+	return name, err == nil && len(strings.TrimSuffix(name, ".")) <= maxNameLength &&
+		namePattern.MatchString(name) && !numberPattern.MatchString(name)
+}
+
+// ParseHost returns a host name or IP address in canonical form, without brackets.
+func ParseHost(text string) (string, error) {
+	text = strings.TrimSpace(text)
+	if text == "" {
+		// To a dialer the empty host is this machine.
+		return "", errors.New("the host is empty")
+	}
+	if ip, err := netip.ParseAddr(strings.TrimSuffix(strings.TrimPrefix(text, "["), "]")); err == nil {
+		if ip.Unmap().IsUnspecified() {
+			return "", errors.New("the unspecified address (0.0.0.0 or ::) names no host")
+		}
+		return ip.String(), nil
+	}
+	if name, ok := asciiName(text); ok {
+		return name, nil
+	}
+	return "", errors.New("the host must be a name or an IP address alone, such as db.example.com or 192.0.2.7")
+}
+
+// Address is a host, and a port unless that is left to the context.
+type Address struct {
+	Host string
+	Port string
+}
+
+// ParseAddress reads "host" or "host:port".
+func ParseAddress(text string) (Address, error) {
+	text = strings.TrimSpace(text)
+	if strings.ContainsAny(text, "/@") {
+		return Address{}, errors.New(`an address is "host" or "host:port", with no scheme, user or path`)
+	}
+	host, port, err := net.SplitHostPort(text)
+	if err != nil {
+		host, port = text, ""
+	} else if !validPort(port) {
+		return Address{}, errPort
+	}
+	host, err = ParseHost(host)
+	return Address{Host: host, Port: port}, err
+}
+
+func (a Address) String() string {
+	if a.Port == "" {
+		return a.Host
+	}
+	return net.JoinHostPort(a.Host, a.Port)
+}
+
+func validPort(text string) bool {
+	port, err := strconv.ParseUint(text, 10, 16)
+	return err == nil && port > 0
+}
+
+// ParseURL reads an http or https URL.
+func ParseURL(text string) (*url.URL, error) {
+	u, err := url.Parse(strings.TrimSpace(text))
+	if err != nil {
+		return nil, errors.New("this is not a URL; look for spaces, a bad port, or special characters in a password that are not percent-encoded")
+	}
+	if u.Scheme != "http" && u.Scheme != "https" {
+		return nil, errors.New("the URL must start with http:// or https://")
+	}
+	// Go sends a query as it stands, and a space in it would break the request line.
+	u.RawQuery = strings.ReplaceAll(u.RawQuery, " ", "%20")
+	return u, checkAuthority(u)
+}
+
+func checkAuthority(u *url.URL) error {
+	if u.Port() != "" && !validPort(u.Port()) {
+		return errPort
+	}
+	_, err := ParseHost(u.Hostname())
+	return err
+}
+
+// DisplayURL returns u without the parts that may be secret: user, password, query and fragment.
+func DisplayURL(u *url.URL) string {
+	// A path parameter, as in ";jsessionid=…", is a query by another name.
+	path, _, _ := strings.Cut(u.EscapedPath(), ";")
+	return u.Scheme + "://" + u.Host + path
+}
+
+var defaultPorts = map[string]string{"http": "80", "https": "443", "socks5": "1080", "socks5h": "1080"}
+
+// addressOf returns where a URL that has passed checkAuthority points.
+func addressOf(u *url.URL) Address {
+	host, _ := ParseHost(u.Hostname())
+	return Address{Host: host, Port: cmp.Or(u.Port(), defaultPorts[u.Scheme])}
+}

@@ -1,0 +1,29 @@
+package netprobe
+
+import (
+	"errors"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+// CheckHeaderName judges the name of a request header.
+func CheckHeaderName(name string) error {
+	if !httpguts.ValidHeaderFieldName(name) {
+		return errors.New("a header's name may hold letters, digits and hyphens, but no colon or space")
+	}
+	switch strings.ToLower(name) {
+	case "content-length", "transfer-encoding", "connection", "upgrade":
+		return errors.New("this header describes the connection, so the gate sets it itself")
+	}
+	return nil
+}
+
+// ParseHeaderValue drops the space around a value, such as the newline that ends a token's file.
+func ParseHeaderValue(value string) (string, error) {
+	value = strings.TrimSpace(value)
+	if !httpguts.ValidHeaderFieldValue(value) {
+		return "", errors.New("a header's value cannot hold a line break or other control character")
+	}
+	return value, nil
+}

@@ -1,0 +1,72 @@
+package netprobe
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+func successful(status int) bool { return status >= 200 && status < 300 }
+
+// statusText uses the standard phrase, since the server's own could hold anything.
+func statusText(status int) string {
+	return strings.TrimSpace("HTTP " + strconv.Itoa(status) + " " + http.StatusText(status))
+}
+
+// judge never quotes the body, which may repeat the request's headers.
+func (h *HTTP) judge(at hop, got reply) wait.Verdict {
+	if !h.accepts(got.status) {
+		return h.wrongStatus(at, got)
+	}
+	status := statusText(got.status)
+	if h.BodyRegex == nil {
+		return wait.Readyf("%s", status)
+	}
+	match := h.BodyRegex.FindIndex(got.body)
+	switch {
+	// A match that runs up to the cut may owe itself to the cut, as "ok$" would.
+	case got.cut && (match == nil || match[1] == len(got.body)):
+		return wait.Failedf("%s, but body_regex has no match within the limit of %d MiB, and the body is longer", status, maxBodyBytes>>20).
+			Hintf("Point url at a smaller page, such as a health check.")
+	case match == nil:
+		return wait.Pendingf("%s, but the body does not match body_regex", status).
+			Detailf("The body has %d bytes.", len(got.body)).
+			Hintf("Fetch the URL by hand and compare. A body often ends in a newline, which \"$\" does not skip.")
+	}
+	return wait.Readyf("%s, and the body matches", status)
+}
+
+func (h *HTTP) wrongStatus(at hop, got reply) wait.Verdict {
+	wanted := "2xx"
+	if len(h.StatusCodes) > 0 {
+		codes := make([]string, len(h.StatusCodes))
+		for i, code := range h.StatusCodes {
+			codes[i] = strconv.Itoa(code)
+		}
+		wanted = strings.Join(codes, " or ")
+	}
+	verdict := wait.Pendingf("%s, want %s", statusText(got.status), wanted)
+	refused := got.status == http.StatusUnauthorized || got.status == http.StatusForbidden
+	switch {
+	case got.isRedirect():
+		if to, ok := at.target(got.location); ok {
+			verdict.Reason += "; it points to " + DisplayURL(to)
+		}
+		return verdict.Hintf("follow_redirects is false. If that is a login page, send credentials in request_headers.")
+	case refused && !at.own:
+		return verdict.Hintf("Headers and client certificates do not follow a redirect to another server. Set url to the final one.")
+	case refused:
+		return verdict.Hintf("Check the credentials and their grants. If a refusal is proof enough of life, list %d in status_codes.", got.status)
+	case got.status == http.StatusTooManyRequests:
+		verdict.Throttled = true
+		return verdict.Hintf("Raise poll_interval.")
+	case got.status == http.StatusNotFound:
+		return verdict.Hintf("Check the path, and that the load balancer or ingress has a route for this host.")
+	case got.status >= http.StatusInternalServerError:
+		return verdict.Hintf("Check the service's logs, and the health of the backends if a load balancer is in front.")
+	default:
+		return verdict.Hintf("If that status means ready, list it in status_codes.")
+	}
+}

@@ -1,0 +1,50 @@
+package netprobe
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/pem"
+	"errors"
+	"strings"
+)
+
+// pemBytes takes PEM, also indented as a heredoc leaves it, or base64 of PEM.
+func pemBytes(text string) []byte {
+	if decoded, err := base64.StdEncoding.DecodeString(strings.TrimSpace(text)); err == nil {
+		text = string(decoded)
+	}
+	lines := strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimSpace(line)
+	}
+	return []byte(strings.Join(lines, "\n"))
+}
+
+// ParseCertificates reads one or more certificates.
+func ParseCertificates(text string) (*x509.CertPool, error) {
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM(pemBytes(text)) {
+		return nil, errors.New("there is no PEM certificate in this text; to read one from a path, use file()")
+	}
+	return pool, nil
+}
+
+// CheckKey judges whether text holds a private key.
+func CheckKey(text string) error {
+	for block, rest := pem.Decode(pemBytes(text)); block != nil; block, rest = pem.Decode(rest) {
+		if strings.HasSuffix(block.Type, "PRIVATE KEY") {
+			return nil
+		}
+	}
+	return errors.New("there is no PEM private key in this text; to read one from a path, use file()")
+}
+
+// ParseKeyPair reads a client certificate and its key.
+func ParseKeyPair(certificate, key string) (tls.Certificate, error) {
+	pair, err := tls.X509KeyPair(pemBytes(certificate), pemBytes(key))
+	if err != nil {
+		return pair, errors.New("the key is not the certificate's own, or is encrypted")
+	}
+	return pair, nil
+}

@@ -1,0 +1,96 @@
+package netprobe
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+const maxRedirects = 10
+
+var redirectStatuses = []int{
+	http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther,
+	http.StatusTemporaryRedirect, http.StatusPermanentRedirect,
+}
+
+// hop is one request in a chain of redirects.
+type hop struct {
+	url       *url.URL
+	method    string
+	body      string
+	redirects int
+	// own says that the chain has not left the server that the user named. Only that one gets the
+	// user's headers, body and client certificate.
+	own bool
+}
+
+func (r reply) isRedirect() bool {
+	return r.location != "" && slices.Contains(redirectStatuses, r.status)
+}
+
+func (h *HTTP) follows(got reply) bool {
+	return got.isRedirect() && h.Redirects != Stay && !h.accepts(got.status)
+}
+
+// target resolves a Location header.
+func (at hop) target(location string) (*url.URL, bool) {
+	u, err := at.url.Parse(location)
+	if err == nil {
+		u, err = ParseURL(u.String())
+	}
+	return u, err == nil
+}
+
+// redirect returns the request that a redirect asks for, or why it is not made.
+func (h *HTTP) redirect(at hop, got reply) (hop, wait.Verdict, bool) {
+	stop := func(format string, args ...any) (hop, wait.Verdict, bool) {
+		return hop{}, wait.Pendingf(format, args...).
+			Hintf("Set url to the page that is meant, or list %d in status_codes to accept the redirect itself.", got.status), false
+	}
+	to, ok := at.target(got.location)
+	if !ok {
+		return stop("%s redirects to something that is not an HTTP URL", statusText(got.status))
+	}
+	next := hop{url: to, method: at.method, body: at.body, redirects: at.redirects + 1, own: at.own && sameServer(at.url, to)}
+	if got.status != http.StatusTemporaryRedirect && got.status != http.StatusPermanentRedirect && at.method != http.MethodHead {
+		next.method, next.body = http.MethodGet, ""
+	}
+	switch {
+	case next.redirects > maxRedirects:
+		return stop("more than %d redirects", maxRedirects)
+	case next.body != "" && !next.own:
+		return stop("redirected to %s, which is not sent request_body", DisplayURL(to))
+	case at.url.Scheme == "https" && to.Scheme == "http" && h.dialAddress(to) != addressOf(to):
+		// Without connect_to, the answer would come from the very server that it is there to avoid.
+		return stop("redirected to %s, and connect_to does not go from https to http", DisplayURL(to))
+	}
+	return next, wait.Verdict{}, true
+}
+
+// sameServer reports whether what was sent to one URL may be sent to the next: they have one
+// scheme, host and port, or the second is the usual upgrade of the first to https.
+func sameServer(from, to *url.URL) bool {
+	a, b := addressOf(from), addressOf(to)
+	if from.Scheme == to.Scheme {
+		return a == b
+	}
+	return to.Scheme == "https" && a.Host == b.Host && a.Port == "80" && b.Port == "443"
+}
+
+// afterRedirects makes a verdict say where the look ended, if that is not where it began.
+func (h *HTTP) afterRedirects(at hop, verdict wait.Verdict) wait.Verdict {
+	if at.redirects == 0 {
+		return verdict
+	}
+	verdict.Reason = "redirected to " + DisplayURL(at.url) + ": " + verdict.Reason
+	samePage := at.own && strings.TrimSuffix(at.url.Path, "/") == strings.TrimSuffix(h.URL.Path, "/")
+	if verdict.State == wait.Ready && !samePage && h.BodyRegex == nil && h.Redirects == FollowAndWarn {
+		return verdict.Warnf("The answer came from %s, after a redirect. If that is a login or holding page, it says nothing "+
+			"about the service: set body_regex, or follow_redirects = false. If it is the page you mean, set follow_redirects = true.",
+			DisplayURL(at.url))
+	}
+	return verdict
+}

@@ -1,0 +1,129 @@
+package netprobe
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+func TestSameServer(t *testing.T) {
+	for pair, want := range map[string]bool{
+		"https://a.test/x https://A.test:443/y":  true,
+		"http://a.test https://a.test":           true,
+		"https://a.test http://a.test":           false,
+		"https://a.test:8443 http://a.test:8443": false,
+		"https://a.test https://a.test:8443":     false,
+		"http://a.test https://a.test:8443":      false,
+		"https://a.test https://sub.a.test":      false,
+		"http://a.test https://b.test":           false,
+	} {
+		from, to, _ := strings.Cut(pair, " ")
+		if got := sameServer(must(ParseURL(from)), must(ParseURL(to))); got != want {
+			t.Errorf("%s: got %v", pair, got)
+		}
+	}
+}
+
+func TestCredentialsStayWithTheirServer(t *testing.T) {
+	var (
+		seen  journal[string]
+		chain journal[string]
+	)
+	handler := func(w http.ResponseWriter, r *http.Request) {
+		seen.add(fmt.Sprintf("%s key=%s basic=%t cert=%t referer=%s", r.URL.Path, r.Header.Get("X-Key"),
+			r.Header.Get("Authorization") != "", r.TLS != nil && len(r.TLS.PeerCertificates) > 0, r.Referer()))
+		if next := chain.all()[len(seen.all())-1]; next != "" {
+			http.Redirect(w, r, next, http.StatusFound)
+		}
+	}
+	home, away, plain := serveTLS(t, handler), serveTLS(t, handler), serve(t, handler)
+	for _, next := range []string{"/same", away.URL + "/away", home.URL + "/back", plain.URL + "/plain", ""} {
+		chain.add(next)
+	}
+	probe := get("https://me:secret@" + addressOfServer(home).String() + "/first?key=secret")
+	probe.Header, probe.Roots, probe.Certificates = http.Header{"X-Key": {"k"}}, rootsOf(home), home.TLS.Certificates
+	expect(t, look(t, probe), wait.Ready)
+	const all, none = " key=k basic=true cert=true referer=", " key= basic=false cert=false referer="
+	if got, want := seen.all(), []string{"/first" + all, "/same" + all, "/away" + none, "/back" + none, "/plain" + none}; !slices.Equal(got, want) {
+		t.Errorf("got %q\nwant %q", got, want)
+	}
+}
+
+func TestConnectToFollowsOnlyItsHost(t *testing.T) {
+	probe := get("http://app.test")
+	probe.ConnectTo = Address{"192.0.2.7", "8080"}
+	for target, want := range map[string]string{
+		"http://app.test/x": "192.0.2.7:8080", "https://app.test": "192.0.2.7:443", "http://sso.test": "sso.test:80",
+	} {
+		if got := probe.dialAddress(must(ParseURL(target))); got.String() != want {
+			t.Errorf("%s: dials %s, want %s", target, got, want)
+		}
+	}
+	for _, start := range []string{"http://app.test", "https://app.test"} {
+		probe.URL = must(ParseURL(start))
+		_, verdict, _ := probe.redirect(hop{url: must(ParseURL("https://app.test"))}, reply{status: 302, location: "http://app.test/"})
+		expect(t, verdict, wait.Pending, "connect_to does not go from https to http")
+	}
+}
+
+func TestLoginPage(t *testing.T) {
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/app":
+			http.Redirect(w, r, "/login?next="+r.URL.RawQuery, http.StatusFound)
+		case "/dir":
+			http.Redirect(w, r, "/dir/", http.StatusMovedPermanently)
+		default:
+			_, _ = io.WriteString(w, "Sign in")
+		}
+	})
+	for name, c := range map[string]struct {
+		path     string
+		probe    HTTP
+		want     wait.State
+		phrase   string
+		warnings int
+	}{
+		"warns":            {"/app", HTTP{}, wait.Ready, "redirected to " + server.URL + "/login: HTTP 200", 1},
+		"meant":            {"/app", HTTP{Redirects: Follow}, wait.Ready, "/login", 0},
+		"not followed":     {"/app", HTTP{Redirects: Stay}, wait.Pending, "it points to " + server.URL + "/login", 0},
+		"told by its body": {"/app", HTTP{BodyRegex: regexp.MustCompile("Orders")}, wait.Pending, "does not match", 0},
+		"shown by body":    {"/app", HTTP{BodyRegex: regexp.MustCompile("Sign")}, wait.Ready, "/login", 0},
+		"redirect awaited": {"/app", HTTP{StatusCodes: []int{302}}, wait.Ready, "HTTP 302", 0},
+		"same page":        {"/dir", HTTP{}, wait.Ready, "/dir/", 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.probe.URL, c.probe.Method = must(ParseURL(server.URL+c.path+"?secret")), http.MethodGet
+			verdict := look(t, &c.probe)
+			expect(t, verdict, c.want, c.phrase)
+			if len(verdict.Warnings) != c.warnings {
+				t.Errorf("got warnings %q, want %d", verdict.Warnings, c.warnings)
+			}
+		})
+	}
+}
+
+func TestRedirectedBody(t *testing.T) {
+	probe := get("https://app.test")
+	post := hop{url: probe.URL, method: http.MethodPost, body: "ping", own: true}
+	for got, want := range map[[2]string]string{
+		{"303", "/x"}: "GET ", {"307", "/x"}: "POST ping", {"303", "https://sso.test"}: "GET ", {"307", "https://sso.test"}: "stops",
+	} {
+		status := map[string]int{"303": http.StatusSeeOther, "307": http.StatusTemporaryRedirect}[got[0]]
+		next, _, ok := probe.redirect(post, reply{status: status, location: got[1]})
+		if sent := next.method + " " + next.body; ok == (want == "stops") || (ok && sent != want) {
+			t.Errorf("%v: sends %q (%v), want %q", got, sent, ok, want)
+		}
+	}
+}
+
+func TestRedirectLoop(t *testing.T) {
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/", http.StatusFound) })
+	expect(t, look(t, get(server.URL)), wait.Pending, "more than 10 redirects")
+}

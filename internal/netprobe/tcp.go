@@ -1,0 +1,29 @@
+package netprobe
+
+import (
+	"context"
+	"net/url"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+// TCP is a port that must accept connections.
+type TCP struct {
+	Address Address
+	// Proxy, if nil, comes from ALL_PROXY and NO_PROXY.
+	Proxy *url.URL
+}
+
+// Look connects, sends nothing and hangs up.
+func (t TCP) Look(ctx context.Context) wait.Verdict {
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	via, err := proxyFor(t.Proxy, "", t.Address)
+	if err == nil {
+		_, err = dial(ctx, t.Address, via)
+	}
+	if err != nil {
+		return connectionVerdict(t.Address.String(), err)
+	}
+	return wait.Readyf("%s accepts connections", t.Address)
+}
