@@ -1,0 +1,54 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/netprobe"
+	"terraform-provider-readiness/internal/wait"
+)
+
+// tcpLookTimeout allows for two lost packets. The system's later retries come too far apart: a new
+// connection notices an opened firewall sooner.
+const tcpLookTimeout = 5 * time.Second
+
+type tcpArgs struct {
+	Host     string `tfsdk:"host"`
+	Port     int64  `tfsdk:"port"`
+	ProxyURL string `tfsdk:"proxy_url"`
+}
+
+func init() {
+	register(definition[tcpArgs, struct{}]{
+		Name:         "tcp",
+		Description:  "Waits until a TCP port accepts connections.",
+		PollInterval: time.Second,
+		Attributes: []gate.Attribute{
+			{Name: "host", Required: true, Check: gate.Parses(netprobe.ParseHost), Description: "A name or an IP address."},
+			{Name: "port", Kind: gate.Int, Required: true, CheckInt: gate.Between(1, 65535), Description: "The port."},
+			{
+				Name: "proxy_url", Check: gate.Parses(netprobe.ParseProxy),
+				Description: "An `http://`, `https://` or `socks5://` proxy to connect through. Default: `ALL_PROXY`, less the hosts in `NO_PROXY`.",
+			},
+		},
+		Bind: bindTCP,
+	})
+}
+
+func bindTCP(_ *env, args tcpArgs) (gate.Subject[struct{}], error) {
+	probe := netprobe.TCP{Address: netprobe.Address{Port: strconv.FormatInt(args.Port, 10)}}
+	err := errors.Join(
+		parseInto(&probe.Address.Host, "host", args.Host, netprobe.ParseHost),
+		parseInto(&probe.Proxy, "proxy_url", args.ProxyURL, netprobe.ParseProxy),
+	)
+	return gate.Subject[struct{}]{
+		ID:          probe.Address.String(),
+		What:        "TCP port " + probe.Address.String(),
+		Goal:        "open",
+		Probe:       func(ctx context.Context) (struct{}, wait.Verdict) { return struct{}{}, probe.Look(ctx) },
+		LookTimeout: tcpLookTimeout,
+	}, err
+}
