@@ -1,0 +1,264 @@
+package kube
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"sync"
+	"sync/atomic"
+
+	"k8s.io/client-go/rest"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+const (
+	maxErrorBody = 64 << 10
+	maxBody      = 64 << 20
+)
+
+// Client makes requests to the cluster that a Source finds. It neither throttles nor retries,
+// and never remembers an object. Every error it returns is a wait.JudgedError, and has the
+// server's Status in its chain if there was one.
+//
+// Gates may share a Client. It needs no closing: its sockets close soon after their last request.
+type Client struct {
+	source  Source
+	catalog catalog
+	// accepted says that the credentials have ever worked, and working that they did last time.
+	accepted, working atomic.Bool
+
+	mu      sync.Mutex
+	current *link
+}
+
+// link is a Conn and what was learnt over it, all of which is dropped when it fails.
+type link struct {
+	*Conn
+	settings [sha256.Size]byte
+	// cluster tells this cluster from another one, but not one credential from the next.
+	cluster   string
+	resources sync.Map // schema.GroupVersionKind to Resource
+	// readyAt is the count of dials when /readyz last passed.
+	readyAt atomic.Int64
+}
+
+// NewClient returns a Client for source. It does no I/O.
+func NewClient(source Source) *Client { return &Client{source: source} }
+
+// Source returns where the Client finds its cluster.
+func (c *Client) Source() Source { return c.source }
+
+func (c *Client) String() string { return c.source.String() }
+
+// Request is one call to the API server.
+type Request struct {
+	Method string // GET if empty
+	// Path starts with a slash and is not escaped. Check what users put into it with CheckName.
+	Path   string
+	Query  url.Values
+	Header http.Header // Accept and Content-Type are JSON unless set
+	Body   []byte
+}
+
+// Do sends a request and returns the body of a successful answer.
+func (c *Client) Do(ctx context.Context, request Request) ([]byte, error) {
+	answer, err := c.open(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return answer.read(ctx)
+}
+
+// answer is a successful response whose body is yet to be read.
+type answer struct {
+	*http.Response
+	client *Client
+	link   *link
+	path   string
+}
+
+func (a *answer) close() { _ = a.Body.Close() }
+
+func (a *answer) read(ctx context.Context) ([]byte, error) {
+	defer a.close()
+	body, err := io.ReadAll(io.LimitReader(a.Body, maxBody))
+	if err != nil {
+		return nil, a.client.broken(ctx, a.link, err)
+	}
+	return body, nil
+}
+
+func (a *answer) decode(ctx context.Context, into any) error {
+	body, err := a.read(ctx)
+	if err != nil {
+		return err
+	}
+	if json.Unmarshal(body, into) != nil {
+		return a.foreign()
+	}
+	return nil
+}
+
+// foreign is the error for a success that no API server would give.
+func (a *answer) foreign() error {
+	return wait.Pendingf("%s does not answer %s as a Kubernetes API server does", a.link.URL.Host, a.path).
+		Hintf("Check the host and its port, and whether a login page or a proxy is in between.").Err(nil)
+}
+
+// open sends a request. One that is refused because the credential has just run out was not
+// acted on, and is sent once more with whatever the source has now.
+func (c *Client) open(ctx context.Context, request Request) (*answer, error) {
+	wasWorking := c.working.Load()
+	answer, err := c.send(ctx, request)
+	if wasWorking && StatusOf(err).Code == http.StatusUnauthorized {
+		return c.send(ctx, request)
+	}
+	return answer, err
+}
+
+func (c *Client) send(ctx context.Context, request Request) (*answer, error) {
+	link, err := c.link(ctx)
+	if err != nil {
+		return nil, err
+	}
+	address := *link.URL
+	address.Path, address.RawQuery = address.Path+request.Path, request.Query.Encode()
+	outgoing, err := http.NewRequestWithContext(ctx, cmp.Or(request.Method, http.MethodGet), address.String(), bytes.NewReader(request.Body))
+	if err != nil {
+		return nil, wait.Failedf("no request can be made for %q", request.Path).Err(err)
+	}
+	outgoing.Header.Set("Accept", "application/json")
+	if request.Body != nil {
+		outgoing.Header.Set("Content-Type", "application/json")
+	}
+	for name, values := range request.Header {
+		outgoing.Header[name] = values
+	}
+	response, err := link.RoundTrip(outgoing) //nolint:bodyclose // The answer closes it.
+	if err != nil {
+		return nil, c.broken(ctx, link, err)
+	}
+	got := &answer{Response: response, client: c, link: link, path: request.Path}
+	if response.StatusCode/100 == 2 || response.StatusCode == http.StatusNotModified {
+		c.accepted.Store(true)
+		c.working.Store(true)
+		return got, nil
+	}
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody))
+	got.close()
+	status := statusError(response.StatusCode, body)
+	if response.StatusCode == http.StatusUnauthorized {
+		c.working.Store(false)
+		c.retire(link)
+	}
+	return nil, judgeStatus(link.URL.Host, request.Path, status.ErrStatus, c.accepted.Load()).Err(status)
+}
+
+// broken judges a request that got no whole answer, and makes the next one start afresh.
+func (c *Client) broken(ctx context.Context, link *link, err error) error {
+	if !errors.Is(ctx.Err(), context.Canceled) {
+		c.retire(link)
+	}
+	return JudgeTransport(link.URL.Host, err).Err(err)
+}
+
+// retire stops using link, and leaves other gates' requests on it to end by themselves.
+func (c *Client) retire(link *link) {
+	c.mu.Lock()
+	current := c.current == link
+	if current {
+		c.current = nil
+	}
+	c.mu.Unlock()
+	if current {
+		c.source.Forget()
+	}
+	link.CloseIdleConnections()
+}
+
+// Disconnect closes the Client's sockets, so that the next request proves a new connection.
+// It ends requests under way, so it is not for a shared Client.
+func (c *Client) Disconnect() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.current != nil {
+		c.current.Close()
+		c.current = nil
+	}
+}
+
+func (c *Client) currentLink() *link {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.current
+}
+
+// link asks the source each time: an old cluster may go on answering after a kubeconfig has
+// been pointed at a new one.
+func (c *Client) link(ctx context.Context) (*link, error) {
+	config, err := c.source.Config(ctx)
+	if err != nil {
+		return nil, err
+	}
+	settings := fingerprint(config)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.current != nil && c.current.settings == settings {
+		return c.current, nil
+	}
+	conn, err := NewConn(config)
+	if err != nil {
+		return nil, err
+	}
+	cluster := fmt.Sprintf("%s %.8x", conn.URL, sha256.Sum256(config.CAData))
+	c.current = &link{Conn: conn, settings: settings, cluster: cluster}
+	return c.current, nil
+}
+
+func fingerprint(config *rest.Config) [sha256.Size]byte {
+	var proxy *url.URL
+	if config.Proxy != nil {
+		if address, err := ParseHost(config.Host); err == nil {
+			proxy, _ = config.Proxy(&http.Request{URL: address})
+		}
+	}
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %t %q %q %q %q %v",
+		config.Host, config.ServerName, config.CAData, config.CertData, config.KeyData, config.Insecure,
+		config.BearerToken, config.Username, config.Password, config.Impersonate, proxy))
+}
+
+// Readyz returns nil if the server says that it is ready. Until then it can answer 403, 404 or
+// an empty discovery document for things that exist.
+func (c *Client) Readyz(ctx context.Context) error {
+	answer, err := c.open(ctx, Request{Path: "/readyz", Header: http.Header{"Accept": {"*/*"}}})
+	if status := StatusOf(err); status.Code >= http.StatusInternalServerError {
+		return wait.Pendingf("the API server of %s is not ready: /readyz answers %d, %s", c, status.Code, oneLine(status.Message)).
+			Hintf("That is normal while it starts. If it lasts, look at the control plane's logs.").Err(err)
+	}
+	if err != nil {
+		return err
+	}
+	body, err := answer.read(ctx)
+	if err != nil {
+		return err
+	}
+	if string(bytes.TrimSpace(body)) != "ok" {
+		return answer.foreign()
+	}
+	answer.link.readyAt.Store(answer.link.dials.Load())
+	return nil
+}
+
+// seenReady reports whether /readyz has passed on the socket in use, and so on the same process.
+func (c *Client) seenReady() bool {
+	link := c.currentLink()
+	return link != nil && link.readyAt.Load() > 0 && link.readyAt.Load() == link.dials.Load()
+}

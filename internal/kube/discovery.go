@@ -1,0 +1,181 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+var (
+	apiServices = Resource{
+		GroupVersionKind: schema.GroupVersionKind{Group: "apiregistration.k8s.io", Version: "v1", Kind: "APIService"},
+		Plural:           "apiservices", Verbs: []string{"get", "list", "watch"},
+	}
+	definitions = Resource{
+		GroupVersionKind: schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"},
+		Plural:           "customresourcedefinitions", Verbs: []string{"get", "list", "watch"},
+	}
+)
+
+// NotServedError says that the server does not serve a kind.
+type NotServedError struct {
+	Kind schema.GroupVersionKind
+	// Near lists served kinds that it may be a slip for, as "apps/v1/Deployment".
+	Near []string
+	// Certain says that the server was ready, and showed which kinds it does serve.
+	Certain bool
+}
+
+func (e *NotServedError) Error() string { return e.Verdict().Reason }
+
+// Verdict is Pending, since a CRD may come, unless it is a slip in a group that no CRD can have.
+func (e *NotServedError) Verdict() wait.Verdict {
+	verdict := wait.Pendingf("no matches for kind %q in version %q", e.Kind.Kind, e.Kind.GroupVersion())
+	if len(e.Near) == 0 {
+		return verdict.Hintf("Check the spelling, and that whatever installs its CustomResourceDefinition or APIService does not itself wait for this gate.")
+	}
+	verdict.Reason += "; the server does serve " + someOf(e.Near, 5)
+	if e.Certain && !strings.Contains(e.Kind.Group, ".") {
+		verdict.State = wait.Failed
+	}
+	return verdict.Hintf("If one of those is meant, correct the API version or the kind.")
+}
+
+// Resolve finds how a kind is served. It reads that kind's group and version alone, so another
+// API being down does not matter. A kind that was found is remembered with the connection; one
+// that is missing is looked for afresh each time, and the error is a *NotServedError.
+func (c *Client) Resolve(ctx context.Context, kind schema.GroupVersionKind) (Resource, error) {
+	link, err := c.link(ctx)
+	if err != nil {
+		return Resource{}, err
+	}
+	if known, ok := link.resources.Load(kind); ok {
+		resource, _ := known.(Resource)
+		return resource, nil
+	}
+	resource, siblings, err := c.discover(ctx, kind)
+	ready := c.seenReady()
+	if errors.Is(err, errNotListed) && !ready {
+		// Someone who may not read /readyz can still wait for a CRD.
+		unready := c.Readyz(ctx)
+		if code := StatusOf(unready).Code; unready != nil && code != http.StatusForbidden && code != http.StatusNotFound {
+			return Resource{}, unready
+		}
+		if ready = unready == nil; ready {
+			resource, siblings, err = c.discover(ctx, kind)
+		}
+	}
+	if !errors.Is(err, errNotListed) {
+		return resource, err
+	}
+	served, err := c.servedKinds(ctx)
+	return Resource{}, &NotServedError{Kind: kind, Near: nearMisses(kind, append(siblings, served...)), Certain: ready && err == nil}
+}
+
+// forget makes the next Resolve of a kind ask the server.
+func (c *Client) forget(kind schema.GroupVersionKind) {
+	if link := c.currentLink(); link != nil {
+		link.resources.Delete(kind)
+	}
+}
+
+var errNotListed = errors.New("the kind is not listed")
+
+// discover reads the kind's group and version, and returns the kind and all that are beside it.
+func (c *Client) discover(ctx context.Context, kind schema.GroupVersionKind) (Resource, []servedKind, error) {
+	gv := kind.GroupVersion()
+	answer, err := c.open(ctx, Request{Path: groupVersionPath(gv)})
+	switch code := StatusOf(err).Code; {
+	case code == http.StatusNotFound:
+		return Resource{}, nil, errNotListed
+	case code == http.StatusServiceUnavailable:
+		return Resource{}, nil, c.explainUnavailable(ctx, gv, err)
+	case err != nil:
+		return Resource{}, nil, err
+	}
+	var list metav1.APIResourceList
+	if err := answer.decode(ctx, &list); err != nil {
+		return Resource{}, nil, err
+	}
+	if list.GroupVersion == "" && list.Kind != "APIResourceList" {
+		return Resource{}, nil, answer.foreign()
+	}
+	var (
+		found    Resource
+		siblings []servedKind
+	)
+	for _, listed := range list.APIResources {
+		if CheckName(listed.Name) != nil { // a subresource
+			continue
+		}
+		resource := Resource{
+			GroupVersionKind: gv.WithKind(listed.Kind), Plural: listed.Name, Namespaced: listed.Namespaced, Verbs: listed.Verbs,
+			HasStatus: slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == listed.Name+"/status" }),
+		}
+		answer.link.resources.Store(resource.GroupVersionKind, resource)
+		siblings = append(siblings, servedKind{resource.GroupVersionKind, append([]string{listed.Name}, listed.ShortNames...)})
+		if listed.Kind == kind.Kind {
+			found = resource
+		}
+	}
+	if found.Plural == "" {
+		return Resource{}, siblings, errNotListed
+	}
+	return found, siblings, nil
+}
+
+// explainUnavailable adds what the group's APIService says to a 503, if it may be read.
+func (c *Client) explainUnavailable(ctx context.Context, gv schema.GroupVersion, cause error) error {
+	service, err := c.Get(ctx, apiServices, "", apiServiceName(gv))
+	if err != nil {
+		return cause
+	}
+	for _, condition := range conditionsOf(service) {
+		if condition.kind == "Available" && condition.status != "True" {
+			return wait.Pendingf("%s answers 503: APIService %s is not available (%s)", gv, service.GetName(), condition.reason).
+				Detailf("%s", condition.message).
+				Hintf("Check the Service and the Pods behind that APIService.").Err(cause)
+		}
+	}
+	return cause
+}
+
+func apiServiceName(gv schema.GroupVersion) string { return gv.Version + "." + gv.Group }
+
+type condition struct{ kind, status, reason, message string }
+
+func conditionsOf(object *unstructured.Unstructured) []condition {
+	var conditions []condition
+	for _, fields := range mapsAt(object.Object, "status", "conditions") {
+		conditions = append(conditions, condition{
+			kind: stringAt(fields, "type"), status: stringAt(fields, "status"),
+			reason: oneLine(stringAt(fields, "reason")), message: oneLine(stringAt(fields, "message")),
+		})
+	}
+	return conditions
+}
+
+func stringAt(fields map[string]any, path ...string) string {
+	value, _, _ := unstructured.NestedString(fields, path...)
+	return value
+}
+
+func mapsAt(fields map[string]any, path ...string) []map[string]any {
+	value, _, _ := unstructured.NestedFieldNoCopy(fields, path...)
+	items, _ := value.([]any)
+	var found []map[string]any
+	for _, item := range items {
+		if item, ok := item.(map[string]any); ok {
+			found = append(found, item)
+		}
+	}
+	return found
+}

@@ -1,0 +1,176 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+// Endpoint is what an API server must offer, beyond being ready and accepting the credentials.
+type Endpoint struct {
+	APIResources  []schema.GroupVersionKind
+	Permissions   []Permission
+	MinReadyNodes int
+}
+
+// Permission is something that the connection's identity may do.
+type Permission struct {
+	Verb  string
+	Group string
+	// Resource is a plural, with a subresource if needed: "pods/log".
+	Resource string
+	// Namespace is empty for all of them.
+	Namespace string
+}
+
+func (p Permission) String() string {
+	text := p.Verb + " " + p.Resource
+	if p.Group != "" {
+		text += " of " + p.Group
+	}
+	if p.Namespace != "" {
+		text += " in namespace " + p.Namespace
+	}
+	return text
+}
+
+// Probe returns a probe that makes a new connection for each look, as the next client will have to.
+// Keep it for the whole wait: it remembers whether the credentials have worked.
+func (e Endpoint) Probe(source Source) wait.Probe[struct{}] {
+	client := NewClient(source)
+	return func(ctx context.Context) (struct{}, wait.Verdict) {
+		defer client.Disconnect()
+		return struct{}{}, e.look(ctx, client)
+	}
+}
+
+func (e Endpoint) look(ctx context.Context, client *Client) wait.Verdict {
+	if err := client.Readyz(ctx); err != nil {
+		return Judge(err)
+	}
+	checks := []wait.Verdict{checkCredentials(ctx, client)}
+	if checks[0].State != wait.Ready {
+		return checks[0]
+	}
+	for _, kind := range e.APIResources {
+		checks = append(checks, checkServed(ctx, client, kind))
+	}
+	for _, permission := range e.Permissions {
+		checks = append(checks, checkPermission(ctx, client, permission))
+	}
+	if e.MinReadyNodes > 0 {
+		checks = append(checks, checkNodes(ctx, client, e.MinReadyNodes))
+	}
+	return wait.All(checks...)
+}
+
+// checkCredentials reads /api, which unlike /readyz and /version is closed to anonymous users.
+func checkCredentials(ctx context.Context, client *Client) wait.Verdict {
+	answer, err := client.open(ctx, Request{Path: "/api"})
+	if err != nil {
+		return Judge(err)
+	}
+	var versions metav1.APIVersions
+	if err := answer.decode(ctx, &versions); err != nil {
+		return Judge(err)
+	}
+	if !slices.Contains(versions.Versions, "v1") {
+		return Judge(answer.foreign())
+	}
+	verdict := wait.Readyf("the API server is ready and accepts the credentials")
+	verdict.Identity = answer.link.cluster
+	return verdict
+}
+
+// checkServed also lists the kind: discovery can name one whose storage or conversion webhook
+// does not work yet. Someone who may not list it goes by discovery.
+func checkServed(ctx context.Context, client *Client, kind schema.GroupVersionKind) wait.Verdict {
+	resource, err := client.Resolve(ctx, kind)
+	if err != nil {
+		return Judge(err)
+	}
+	if resource.allows("list") {
+		_, err := client.Do(ctx, Request{Path: resource.Path("", ""), Query: url.Values{"limit": {"1"}}})
+		if err != nil && StatusOf(err).Code != http.StatusForbidden {
+			return Judge(err)
+		}
+	}
+	return wait.Readyf("%s is served", kindName(kind))
+}
+
+func checkPermission(ctx context.Context, client *Client, permission Permission) wait.Verdict {
+	resource, subresource, _ := strings.Cut(permission.Resource, "/")
+	body, err := json.Marshal(map[string]any{
+		"apiVersion": "authorization.k8s.io/v1",
+		"kind":       "SelfSubjectAccessReview",
+		"spec": map[string]map[string]string{"resourceAttributes": {
+			"verb": permission.Verb, "group": permission.Group, "namespace": permission.Namespace,
+			"resource": resource, "subresource": subresource,
+		}},
+	})
+	if err != nil {
+		return Judge(err)
+	}
+	answer, err := client.open(ctx, Request{Method: http.MethodPost, Path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", Body: body})
+	if err != nil {
+		return Judge(err)
+	}
+	var review struct {
+		Status struct {
+			Allowed bool   `json:"allowed"`
+			Reason  string `json:"reason"`
+		} `json:"status"`
+	}
+	if err := answer.decode(ctx, &review); err != nil {
+		return Judge(err)
+	}
+	if !review.Status.Allowed {
+		return wait.Pendingf("not allowed to %s", permission).Detailf("%s", oneLine(review.Status.Reason)).
+			Hintf("Check the role and its binding, and that resource is a lower-case plural and group its API group.")
+	}
+	return wait.Readyf("allowed to %s", permission)
+}
+
+var nodes = Resource{GroupVersionKind: schema.GroupVersionKind{Version: "v1", Kind: "Node"}, Plural: "nodes"}
+
+func checkNodes(ctx context.Context, client *Client, wanted int) wait.Verdict {
+	var (
+		ready  int
+		others []string
+	)
+	_, err := client.List(ctx, nodes, Selection{}, func(node *unstructured.Unstructured) bool {
+		if takesPods(node) {
+			ready++
+		} else {
+			others = append(others, node.GetName())
+		}
+		return ready < wanted
+	})
+	switch {
+	case err != nil:
+		return Judge(err)
+	case ready >= wanted:
+		return wait.Readyf("at least %d of the nodes are ready", wanted)
+	case len(others) == 0:
+		return wait.Pendingf("%d of %d wanted nodes are ready", ready, wanted).
+			Hintf("No other node has registered. A pool that scales from zero, as Autopilot's do, adds nodes only for Pods.")
+	default:
+		return wait.Pendingf("%d of %d wanted nodes are ready", ready, wanted).
+			Detailf("Not ready, cordoned or being deleted: %s.", someOf(others, 10)).Hintf("See: kubectl describe nodes")
+	}
+}
+
+func takesPods(node *unstructured.Unstructured) bool {
+	cordoned, _, _ := unstructured.NestedBool(node.Object, "spec", "unschedulable")
+	return !cordoned && node.GetDeletionTimestamp() == nil &&
+		slices.ContainsFunc(conditionsOf(node), func(c condition) bool { return c.kind == "Ready" && c.status == "True" })
+}

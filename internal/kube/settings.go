@@ -1,0 +1,207 @@
+package kube
+
+import (
+	"bytes"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Settings describe a connection by kubeconfig, directly, or by a kubeconfig with direct
+// settings on top. The names are those of hashicorp/kubernetes.
+type Settings struct {
+	// The settings that say where the cluster is are pointers: one that came out empty is
+	// not the same as one left out, and must not let another cluster take its place.
+	Host        *string
+	ConfigPath  *string
+	ConfigRaw   *string
+	ConfigPaths []string
+
+	ConfigContext         string
+	ConfigContextAuthInfo string
+	ConfigContextCluster  string
+
+	ClusterCACertificate string
+	TLSServerName        string
+	Insecure             *bool
+	Token                string
+	ClientCertificate    string
+	ClientKey            string
+	Exec                 *Exec
+	ProxyURL             string
+}
+
+// Exec is a command that prints a credential.
+type Exec struct {
+	APIVersion string
+	Command    string
+	Args       []string
+	Env        map[string]string
+}
+
+// SettingError is a mistake in one setting. It never quotes a secret.
+type SettingError struct {
+	// Name is the argument, as in "host" or "exec.command".
+	Name string
+	Err  error
+}
+
+func (e *SettingError) Error() string { return e.Name + " " + e.Err.Error() }
+func (e *SettingError) Unwrap() error { return e.Err }
+
+// ErrNoConnection means that nothing says where the cluster is.
+var ErrNoConnection = errors.New("no Kubernetes connection is configured")
+
+var errEmpty = errors.New("is empty, and nothing is dialled in its place")
+
+// NamesCluster reports whether a setting that locates a cluster is given, even if it is empty.
+func (s Settings) NamesCluster() bool {
+	return s.Host != nil || s.ConfigPath != nil || s.ConfigRaw != nil || s.ConfigPaths != nil
+}
+
+func (s Settings) usesKubeconfig() bool { return len(s.paths()) > 0 || text(s.ConfigRaw) != "" }
+
+func (s Settings) paths() []string {
+	var paths []string
+	for _, path := range append([]string{text(s.ConfigPath)}, s.ConfigPaths...) {
+		if path = strings.TrimSpace(path); path != "" {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func text(s *string) string {
+	if s == nil {
+		return ""
+	}
+	return strings.TrimSpace(*s)
+}
+
+// checkPlace makes sure that the settings locate exactly one cluster.
+func (s Settings) checkPlace() error {
+	switch {
+	case s.Host != nil && text(s.Host) == "":
+		return &SettingError{"host", errEmpty}
+	case text(s.ConfigPath) != "" && len(s.ConfigPaths) > 0:
+		return &SettingError{"config_paths", errors.New("cannot be set together with config_path")}
+	case text(s.ConfigRaw) != "" && len(s.paths()) > 0:
+		return &SettingError{"config_raw", errors.New("cannot be set together with config_path or config_paths")}
+	case s.usesKubeconfig():
+		return nil
+	case s.Host != nil:
+		return s.checkNoContext()
+	case s.ConfigPath != nil:
+		return &SettingError{"config_path", errEmpty}
+	case s.ConfigRaw != nil:
+		return &SettingError{"config_raw", errEmpty}
+	case s.ConfigPaths != nil:
+		return &SettingError{"config_paths", errEmpty}
+	default:
+		return ErrNoConnection
+	}
+}
+
+func (s Settings) checkNoContext() error {
+	err := errors.New("needs a kubeconfig: set config_path, config_paths or config_raw")
+	switch {
+	case s.ConfigContext != "":
+		return &SettingError{"config_context", err}
+	case s.ConfigContextAuthInfo != "":
+		return &SettingError{"config_context_auth_info", err}
+	case s.ConfigContextCluster != "":
+		return &SettingError{"config_context_cluster", err}
+	default:
+		return nil
+	}
+}
+
+// ParseHost reads an API server's address. Without a scheme it means https.
+func ParseHost(host string) (*url.URL, error) {
+	host = strings.TrimSpace(host)
+	if !strings.Contains(host, "://") {
+		if ip := net.ParseIP(host); ip != nil && strings.Contains(host, ":") {
+			host = "[" + host + "]"
+		}
+		host = "https://" + host
+	}
+	// Neither the text nor the parser's error is quoted: a URL can hold a password.
+	u, err := url.Parse(host)
+	switch {
+	case err != nil, u.Scheme != "https" && u.Scheme != "http":
+		return nil, errors.New("is not an address such as https://203.0.113.7 or api.example.com:6443")
+	case u.Hostname() == "":
+		// Go would dial localhost for "https://:443".
+		return nil, fmt.Errorf("has no host name: that part %w", errEmpty)
+	case u.User != nil, u.RawQuery != "", u.Fragment != "":
+		return nil, errors.New("must not hold a user name, a password, a query or a fragment")
+	}
+	u.Path, u.RawPath = strings.TrimRight(u.Path, "/"), ""
+	return u, nil
+}
+
+// IsEmptySetting reports whether err is about a setting that came out empty, as a host does
+// once its cluster is gone. That is no mistake until the connection is needed.
+func IsEmptySetting(err error) bool { return errors.Is(err, errEmpty) }
+
+// ParseProxyURL reads the address of an HTTP or SOCKS proxy.
+func ParseProxyURL(proxy string) (*url.URL, error) {
+	u, err := url.Parse(strings.TrimSpace(proxy))
+	if err != nil || u.Hostname() == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, u.Scheme) {
+		return nil, errors.New("is not an http, https or socks5 URL such as http://proxy.example.com:3128")
+	}
+	return u, nil
+}
+
+// ParseToken drops the space around a bearer token.
+func ParseToken(token string) (string, error) {
+	token = strings.TrimSpace(token)
+	if strings.ContainsFunc(token, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
+		return "", errors.New(`holds a space or a line break: give the token alone, without "Bearer"`)
+	}
+	return token, nil
+}
+
+// ParseCertificates reads one or more certificates, as PEM or base64 of PEM, and returns PEM.
+func ParseCertificates(value string) ([]byte, error) {
+	data := decodePEM(value)
+	if !x509.NewCertPool().AppendCertsFromPEM(data) {
+		return nil, errors.New("holds no certificate: give PEM text or base64 of it, and read a file with file()")
+	}
+	return data, nil
+}
+
+// ParsePrivateKey reads a private key, as PEM or base64 of PEM, and returns PEM.
+func ParsePrivateKey(value string) ([]byte, error) {
+	data := decodePEM(value)
+	if !bytes.Contains(data, []byte("PRIVATE KEY-----")) {
+		return nil, errors.New("holds no private key: give PEM text or base64 of it, and read a file with file()")
+	}
+	return data, nil
+}
+
+// decodePEM undoes base64, a byte order mark and the indentation of a heredoc.
+func decodePEM(value string) []byte {
+	if decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(value), "")); err == nil {
+		value = string(decoded)
+	}
+	var data []byte
+	for line := range strings.Lines(strings.TrimPrefix(value, "\ufeff")) {
+		data = append(append(data, strings.TrimSpace(line)...), '\n')
+	}
+	return data
+}
+
+func checkKeyPair(certificate, key []byte) error {
+	if _, err := tls.X509KeyPair(certificate, key); err != nil {
+		return errors.New("is not the unencrypted key of the client certificate")
+	}
+	return nil
+}
