@@ -20,7 +20,9 @@ type condition struct {
 	generation int64
 	// changed is its last transition in RFC 3339, if it says.
 	changed string
-	present bool
+	// advisory means that the controller itself does not count it toward readiness.
+	advisory bool
+	present  bool
 }
 
 type conditions []condition
@@ -42,6 +44,7 @@ func conditionOf(entry fields) condition {
 		message:    entry.text("message"),
 		generation: entry.count("observedGeneration"),
 		changed:    entry.text("lastTransitionTime"),
+		advisory:   entry.text("severity") == "Info" && entry.text("type") != "Ready",
 		present:    true,
 	}
 }
@@ -85,14 +88,16 @@ func (c condition) String() string {
 	case c.status == "":
 		return "condition " + quoted(c.kind) + " has no status" + because(c.reason, c.message)
 	default:
-		return quoted(c.kind) + " is " + quoted(c.status) + because(c.reason, c.message)
+		return c.brief() + because(c.reason, c.message)
 	}
 }
+
+func (c condition) brief() string { return quoted(c.kind) + " is " + quoted(c.status) }
 
 // verdict gives the condition as the reason for a state.
 func (c condition) verdict(state wait.State) wait.Verdict {
 	if state == wait.Ready {
-		return wait.Verdict{State: state, Reason: quoted(c.kind) + " is " + quoted(c.status)}
+		return wait.Verdict{State: state, Reason: c.brief()}
 	}
 	return wait.Verdict{State: state, Reason: c.String()}
 }

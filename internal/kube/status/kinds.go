@@ -58,7 +58,10 @@ func ruleFor(o object) kindRule {
 	if o.kind == "" || o.text("apiVersion") == "" {
 		return func(object) wait.Verdict { return wait.Pendingf("it has no apiVersion or no kind") }
 	}
-	group := kubernetesRules[o.group]
+	group, own := kubernetesRules[o.group]
+	if !own {
+		group = familyOf(o.group)
+	}
 	if rule := group[o.kind]; rule != nil {
 		return rule
 	}

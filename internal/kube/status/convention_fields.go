@@ -1,0 +1,185 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	// stateNames are the fields that hold a state in a word, also as the end of a longer name.
+	stateNames = []string{"phase", "state", "status", "health", "stage"}
+	// readyFlags are the fields that hold it as a boolean.
+	readyFlags = []string{"ready", "isReady", "readyToUse", "healthy", "available", "synced", "succeeded"}
+	// errorNames are the fields that are empty unless something is wrong.
+	errorNames = []string{"error", "errors", "errorMessage", "failureMessage", "failureReason"}
+	// countPairs name how many parts are ready and how many there should be.
+	countPairs = [][2]string{
+		{"readyReplicas", "replicas"}, {"availableReplicas", "replicas"}, {"updatedReplicas", "replicas"},
+		{"readyReplicas", "desiredReplicas"}, {"readyInstances", "instances"}, {"readyMembers", "members"},
+		{"readyNodes", "nodes"}, {"numberReady", "desiredNumberScheduled"},
+		{"ready", "size"}, {"ready", "desired"}, {"ready", "total"}, {"ready", "replicas"},
+	}
+	fraction = regexp.MustCompile(`^(\d{1,9})/(\d{1,9})$`)
+)
+
+func isStateName(name string) bool {
+	return slices.ContainsFunc(stateNames, func(end string) bool {
+		return len(name) >= len(end) && strings.EqualFold(name[len(name)-len(end):], end)
+	})
+}
+
+// isAboutThePast is true of fields such as history and lastBackupStatus.
+func isAboutThePast(name string) bool {
+	return strings.HasPrefix(name, "last") || strings.HasPrefix(name, "prev") || strings.HasPrefix(name, "desired") ||
+		strings.HasSuffix(name, "istory")
+}
+
+func (f fields) names() []string { return slices.Sorted(maps.Keys(f)) }
+
+// readFields reads the top level of a status.
+func (e *evidence) readFields(o object) {
+	for _, name := range o.status.names() {
+		if !isStateName(name) || isAboutThePast(name) {
+			continue
+		}
+		e.readState(o, name, o.status.text(name))
+		for _, inner := range stateNames {
+			if value := o.status.text(name, inner); value != "" {
+				e.readState(o, name+"."+inner, value)
+			}
+		}
+	}
+	for _, name := range readyFlags {
+		switch conditionStatus(o.status[name]) {
+		case isTrue:
+			e.affirm(name + " is true")
+		case isFalse:
+			e.object(name + " is false" + o.explanation())
+		}
+	}
+	for _, name := range errorNames {
+		if !e.summarised && (o.status.text(name) != "" || len(o.status.list(name)) > 0 || len(o.status.child(name)) > 0) {
+			e.object("status." + name + " is set" + o.explanation())
+		}
+	}
+	e.readCounts("", o.status)
+	want, asked := o.spec.number("replicas")
+	for _, name := range []string{"readyReplicas", "availableReplicas"} {
+		if have, counted := o.status.number(name); asked && counted {
+			e.readCount(name, have, want)
+		}
+	}
+	if count := o.status.count("unavailableReplicas"); count > 0 {
+		e.object(fmt.Sprintf("unavailableReplicas is %d", count))
+	}
+}
+
+func (e *evidence) readState(o object, name, value string) {
+	if value == "" {
+		return
+	}
+	reason := quoted(name) + " is " + quoted(value)
+	// A field such as tlsState is about one aspect, which may be off or have words of its own.
+	whole := slices.Contains(stateNames, name)
+	switch m := o.settle(meaningOf(value)); {
+	case m == good:
+		e.affirm(reason)
+	case whole && strings.EqualFold(value, "Failed") && o.ended():
+		e.fail(reason + o.explanation())
+	case m == bad, m == busy, m == idle && whole:
+		e.object(reason + o.explanation())
+	case m == unclear && whole && !e.summarised:
+		e.object(reason + ", which the built-in rules do not know; if that means ready, set ready_when")
+	}
+}
+
+// explanation returns the controller's own words from outside the conditions.
+func (o object) explanation() string {
+	for _, path := range [][]string{{"error"}, {"error", "message"}, {"errorMessage"}, {"failureMessage"}, {"failureReason"}, {"message"}, {"reason"}} {
+		if text := o.status.text(path...); text != "" {
+			return because("", text)
+		}
+	}
+	return ""
+}
+
+func (e *evidence) readCounts(path string, f fields) {
+	for _, pair := range countPairs {
+		have, counted := f.number(pair[0])
+		if want, asked := f.number(pair[1]); counted && asked && (have < want || pair[0] != "updatedReplicas") {
+			e.readCount(path+pair[0], have, want)
+		}
+	}
+	for _, name := range []string{"ready", "replicas", "readyReplicas", "statusReplicas"} {
+		if parts := fraction.FindStringSubmatch(f.text(name)); parts != nil {
+			have, _ := strconv.ParseInt(parts[1], 10, 64)
+			want, _ := strconv.ParseInt(parts[2], 10, 64)
+			e.readCount(path+name, have, want)
+		}
+	}
+}
+
+// readCount takes none of none for no evidence, since that is also what a new status says.
+func (e *evidence) readCount(name string, have, want int64) {
+	switch {
+	case have < want:
+		e.object(fmt.Sprintf("%s is %d of %d", quoted(name), have, want))
+	case want > 0 && e.support == "":
+		e.affirm(fmt.Sprintf("%s is %d of %d", quoted(name), have, want))
+	}
+}
+
+// readParts reads the components that a status lists or maps. A run that has ended well may
+// have failed attempts among them.
+func (e *evidence) readParts(o object) {
+	if o.ended() {
+		return
+	}
+	unconditioned := len(o.status.list("conditions")) == 0
+	for _, name := range o.status.names() {
+		if strings.HasSuffix(name, "onditions") || isAboutThePast(name) {
+			continue
+		}
+		for i, item := range o.status.list(name) {
+			if part, ok := item.(map[string]any); ok {
+				e.readPart(o, name+"["+strconv.Itoa(i)+"].", part, unconditioned)
+			}
+		}
+		group := o.status.child(name)
+		if len(group) == 0 {
+			continue
+		}
+		e.readPart(o, name+".", group, unconditioned)
+		for _, member := range group.names() {
+			if part := group.child(member); len(part) > 0 && !isAboutThePast(member) {
+				e.readPart(o, name+"."+member+".", part, unconditioned)
+			}
+		}
+	}
+}
+
+func (e *evidence) readPart(o object, path string, part fields, unconditioned bool) {
+	for _, name := range stateNames {
+		if value := part.text(name); value != "" {
+			if m := meaningOf(value); m == bad || m == busy {
+				e.object(quoted(path+name) + " is " + quoted(value))
+			}
+		}
+	}
+	e.readCounts(path, part)
+	if unconditioned && part.has("conditions") {
+		var inner evidence
+		inner.readConditions(o, conditionsOf(part))
+		prefix := quoted(strings.TrimSuffix(path, ".")) + ": "
+		if inner.objection != "" || inner.failure != "" {
+			e.object(prefix + cmp.Or(inner.failure, inner.objection))
+		} else if inner.support != "" {
+			e.affirm(prefix + inner.support)
+		}
+	}
+}

@@ -1,0 +1,206 @@
+package status
+
+import (
+	"slices"
+	"strings"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+// familyRules holds the custom kinds that many people wait on, where the conventions would be too
+// quick, too slow to fail, or would wait for a status that never comes. A key that starts with a
+// dot stands for every group that ends so.
+var familyRules = map[string]map[string]kindRule{
+	"gateway.networking.k8s.io": {
+		"BackendTLSPolicy": attachedPolicy,
+		"GRPCRoute":        route,
+		"Gateway":          gateway,
+		"GatewayClass":     requires("Accepted"),
+		"HTTPRoute":        route,
+		"ReferenceGrant":   exists,
+		"TCPRoute":         route,
+		"TLSRoute":         route,
+		"UDPRoute":         route,
+	},
+
+	"cert-manager.io": {
+		"Certificate":        certificate,
+		"CertificateRequest": certificateRequest,
+		"ClusterIssuer":      requires("Ready"),
+		"Issuer":             requires("Ready"),
+	},
+	"acme.cert-manager.io": {anyKind: outcome("state", "valid", "invalid", "errored", "expired")},
+
+	".toolkit.fluxcd.io":             {anyKind: flux},
+	"notification.toolkit.fluxcd.io": {"Receiver": flux, anyKind: fluxOrStatic},
+
+	"argoproj.io": {
+		"AnalysisRun":             outcome("phase", "Successful", "Failed", "Error"),
+		"AnalysisTemplate":        exists,
+		"AppProject":              exists,
+		"Application":             argoApplication,
+		"ClusterAnalysisTemplate": exists,
+		"ClusterWorkflowTemplate": exists,
+		"CronWorkflow":            argoCronWorkflow,
+		"Experiment":              outcome("phase", "Successful", "Failed", "Error"),
+		"Rollout":                 argoRollout,
+		"Workflow":                outcome("phase", "Succeeded", "Failed", "Error"),
+		"WorkflowTemplate":        exists,
+	},
+
+	"apiextensions.crossplane.io": {
+		"CompositeResourceDefinition": requires("Established"),
+		"Composition":                 exists,
+		"CompositionRevision":         exists,
+		"EnvironmentConfig":           exists,
+	},
+	"pkg.crossplane.io": {
+		"Configuration":           requires("Installed", "Healthy"),
+		"DeploymentRuntimeConfig": exists,
+		"Function":                requires("Installed", "Healthy"),
+		"ImageConfig":             exists,
+		"Provider":                requires("Installed", "Healthy"),
+	},
+	".crossplane.io": crossplaneProviderRules,
+	".upbound.io":    crossplaneProviderRules,
+
+	".cnrm.cloud.google.com":     {anyKind: requires("Ready")},
+	"core.cnrm.cloud.google.com": {},
+	"cloud.google.com":           {"BackendConfig": exists},
+	"networking.gke.io":          {"FrontendConfig": exists, "ManagedCertificate": managedCertificate},
+
+	// These declare a status that a default installation never writes.
+	"networking.istio.io":        {anyKind: exists},
+	"security.istio.io":          {anyKind: exists},
+	"telemetry.istio.io":         {anyKind: exists},
+	"secrets-store.csi.x-k8s.io": {"SecretProviderClass": exists},
+	"monitoring.coreos.com": {
+		"AlertmanagerConfig": exists,
+		"PodMonitor":         exists,
+		"Probe":              exists,
+		"PrometheusRule":     exists,
+		"ScrapeConfig":       exists,
+		"ServiceMonitor":     exists,
+	},
+}
+
+var crossplaneProviderRules = map[string]kindRule{
+	"ClusterProviderConfig": exists,
+	"ProviderConfig":        exists,
+	"ProviderConfigUsage":   exists,
+}
+
+// familyOf returns the entry for the group itself, or else for its longest ending.
+func familyOf(group string) map[string]kindRule {
+	for group != "" {
+		if rules, ok := familyRules[group]; ok {
+			return rules
+		}
+		next := strings.IndexByte(group[1:], '.')
+		if next < 0 {
+			break
+		}
+		group = group[1+next:]
+	}
+	return nil
+}
+
+// outcome makes the rule for a run whose field ends in one good value or in a final bad one.
+func outcome(field, ready string, failed ...string) kindRule {
+	return func(o object) wait.Verdict {
+		switch value := o.status.text(field); {
+		case value == "":
+			return noStatus()
+		case value == ready:
+			return wait.Readyf("%s is %s", field, value)
+		case slices.Contains(failed, value):
+			return wait.Failedf("%s is %s%s", field, value, o.explanation())
+		default:
+			return wait.Pendingf("%s is %s%s", field, quoted(value), o.explanation())
+		}
+	}
+}
+
+// certificate stays ready during a renewal, since the present certificate still serves.
+func certificate(o object) wait.Verdict {
+	all := o.conditions()
+	verdict := all.allTrue(o.generation, "Ready")
+	if issuing := all.find("Issuing"); verdict.State != wait.Ready && issuing.isFalse() && issuing.reason == "Failed" {
+		return issuing.verdict(wait.Pending).Hintf("cert-manager tries again after an hour or more. Mend the cause, then run `cmctl renew`.")
+	}
+	return verdict
+}
+
+func certificateRequest(o object) wait.Verdict {
+	all := o.conditions()
+	for _, kind := range []string{"Denied", "InvalidRequest"} {
+		if refusal := all.find(kind); refusal.isTrue() {
+			return refusal.verdict(wait.Failed)
+		}
+	}
+	if ready := all.find("Ready"); ready.isFalse() && ready.reason == "Failed" {
+		return ready.verdict(wait.Failed)
+	}
+	return all.allTrue(o.generation, "Ready")
+}
+
+func flux(o object) wait.Verdict {
+	if o.kind == "HelmRepository" && o.spec.text("type") == "oci" {
+		return fluxOrStatic(o)
+	}
+	all := o.conditions()
+	if stalled := all.find("Stalled"); stalled.isTrue() && !stalled.olderThan(o.generation) {
+		return stalled.verdict(wait.Failed)
+	}
+	verdict := all.allTrue(o.generation, "Ready")
+	if reconciling := all.find("Reconciling"); verdict.State == wait.Ready && reconciling.isTrue() {
+		verdict = reconciling.verdict(wait.Pending)
+	}
+	if verdict.State != wait.Ready && o.spec.flag("suspend") {
+		verdict.Reason += "; it is suspended"
+	}
+	return verdict
+}
+
+// fluxOrStatic is for the kinds that Flux has stopped reconciling, and that older releases still do.
+func fluxOrStatic(o object) wait.Verdict {
+	if ready := o.conditions().find("Ready"); ready.present {
+		return ready.expect(isTrue, o.generation)
+	}
+	return exists(o)
+}
+
+// crossplaneResource needs Synced too: Ready stays True while a change cannot be applied.
+func crossplaneResource(o object) wait.Verdict {
+	all := o.conditions()
+	for _, kind := range []string{"Synced", "LastAsyncOperation", "AsyncOperation"} {
+		if c := all.find(kind); c.present && (!c.isTrue() || kind == "Synced" && c.olderThan(o.generation)) {
+			return c.expect(isTrue, o.generation)
+		}
+	}
+	return all.allTrue(o.generation, "Ready")
+}
+
+// managedCertificate is pending on FailedNotVisible, which Google retries until DNS is right.
+func managedCertificate(o object) wait.Verdict {
+	verdict := outcome("certificateStatus", "Active", "ProvisioningFailedPermanently")(o)
+	if verdict.State == wait.Failed {
+		return verdict
+	}
+	domains := map[string]string{}
+	for domain := range o.status.each("domainStatus") {
+		domains[domain.text("domain")] = domain.text("status")
+	}
+	// The kind has no observedGeneration, so an added domain shows only by its absence.
+	for _, name := range o.spec.list("domains") {
+		switch name := scalarText(name); domains[name] {
+		case "Active":
+		case "":
+			return wait.Pendingf("domain %s has no status yet", quoted(name))
+		default:
+			return wait.Pendingf("domain %s is %s", quoted(name), quoted(domains[name])).
+				Hintf("The domain must resolve to the load balancer of an Ingress that names this certificate. Issuing can then take an hour.")
+		}
+	}
+	return verdict
+}
