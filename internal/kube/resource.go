@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // DefaultNamespace is where a named object is looked for when no namespace is given.
@@ -104,4 +105,12 @@ func CheckName(name string) error {
 	default:
 		return nil
 	}
+}
+
+// CheckNamespace refuses a name that no namespace can have.
+func CheckNamespace(namespace string) error {
+	if len(validation.IsDNS1123Label(namespace)) > 0 {
+		return fmt.Errorf("%q is not the name of a namespace: that has at most 63 lower-case letters, digits and hyphens", namespace)
+	}
+	return nil
 }

@@ -1,6 +1,17 @@
 package provider
 
-import "terraform-provider-readiness/internal/gate"
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/kube"
+)
 
 type kubernetesArgs struct {
 	GKE *gkeConnectionArgs `tfsdk:"gke"`
@@ -33,33 +44,172 @@ type execArgs struct {
 
 // kubernetesBlock has one shape in the provider block and on every gate.
 var kubernetesBlock = gate.Block{
-	Name:        "kubernetes",
-	Description: "A connection to a cluster: through `gke`, a kubeconfig, or `host`. A gate's own replaces the provider's whole.",
+	Name: "kubernetes",
+	Description: "A connection to a cluster: through `gke`, a kubeconfig, or `host`. A gate's own replaces the provider's whole. " +
+		"The `KUBE_*` variables apply to the provider's only.",
 	Attributes: []gate.Attribute{
-		{Name: "config_path", Description: "The path of a kubeconfig."},
-		{Name: "config_paths", Kind: gate.Strings, Description: "Paths of kubeconfigs to merge."},
-		{Name: "config_context", Description: "The kubeconfig's context to use."},
-		{Name: "config_context_auth_info", Description: "The kubeconfig's user to use."},
-		{Name: "config_context_cluster", Description: "The kubeconfig's cluster to use."},
-		{Name: "config_raw", Sensitive: true, Description: "The text of a kubeconfig."},
-		{Name: "host", Description: "The API server's address. Without a scheme it means https."},
-		{Name: "cluster_ca_certificate", Description: "The cluster's CA, as PEM or base64 of PEM."},
-		{Name: "tls_server_name", Description: "The name that the server's certificate must have."},
-		{Name: "insecure", Kind: gate.Bool, Description: "Do not verify the server's certificate."},
-		{Name: "token", Role: gate.Credential, Sensitive: true, Description: "A bearer token."},
-		{Name: "client_certificate", Role: gate.Credential, Description: "A client certificate, as PEM or base64 of PEM."},
-		{Name: "client_key", Role: gate.Credential, Sensitive: true, Description: "Its key, as PEM or base64 of PEM."},
-		{Name: "proxy_url", Description: "A proxy to connect through."},
+		{
+			Name: "config_path", ConflictsWith: notWithGKE,
+			Description: "The path of a kubeconfig. It is read when the gate looks, so the same apply may write it. Or `KUBE_CONFIG_PATH`.",
+		},
+		{
+			Name: "config_paths", Kind: gate.Strings, ConflictsWith: notWithGKE,
+			Description: "Paths of kubeconfigs, merged as kubectl merges them. Or `KUBE_CONFIG_PATHS`.",
+		},
+		{
+			Name: "config_context", ConflictsWith: notWithGKE,
+			Description: "The kubeconfig's context to use. Defaults to its current one. Or `KUBE_CTX`.",
+		},
+		{
+			Name: "config_context_auth_info", ConflictsWith: notWithGKE,
+			Description: "The kubeconfig's user to use in place of the context's. Or `KUBE_CTX_AUTH_INFO`.",
+		},
+		{
+			Name: "config_context_cluster", ConflictsWith: notWithGKE,
+			Description: "The kubeconfig's cluster to use in place of the context's. Or `KUBE_CTX_CLUSTER`.",
+		},
+		{
+			Name: "config_raw", Sensitive: true, ConflictsWith: notWithGKE,
+			Check:       setting("config_raw", func(text string) (any, error) { return kube.ParseKubeconfig([]byte(text)) }),
+			Description: "The text of a kubeconfig.",
+		},
+		{
+			Name: "host", ConflictsWith: notWithGKE, Check: setting("host", kube.ParseHost),
+			Description: "The API server's address. Without a scheme it means https. Or `KUBE_HOST`.",
+		},
+		{
+			Name: "cluster_ca_certificate", ConflictsWith: notWithGKE, Check: setting("cluster_ca_certificate", kube.ParseCertificates),
+			Description: "The cluster's CA, as PEM or base64 of PEM. Defaults to the system's roots. Or `KUBE_CLUSTER_CA_CERT_DATA`.",
+		},
+		{
+			Name: "tls_server_name", ConflictsWith: notWithGKE,
+			Description: "The name that the server's certificate must have, if not the host's. Or `KUBE_TLS_SERVER_NAME`.",
+		},
+		{
+			Name: "insecure", Kind: gate.Bool, ConflictsWith: notWithGKE,
+			Description: "Do not verify the server's certificate. Or `KUBE_INSECURE`.",
+		},
+		{
+			Name: "token", Role: gate.Credential, Sensitive: true, ConflictsWith: notWithGKE, Check: setting("token", kube.ParseToken),
+			Description: "A bearer token. Or `KUBE_TOKEN`.",
+		},
+		{
+			Name: "client_certificate", Role: gate.Credential, ConflictsWith: notWithGKE, Check: setting("client_certificate", kube.ParseCertificates),
+			Description: "A client certificate, as PEM or base64 of PEM. Or `KUBE_CLIENT_CERT_DATA`.",
+		},
+		{
+			Name: "client_key", Role: gate.Credential, Sensitive: true, ConflictsWith: notWithGKE, Check: setting("client_key", kube.ParsePrivateKey),
+			Description: "Its key, as PEM or base64 of PEM. Or `KUBE_CLIENT_KEY_DATA`.",
+		},
+		{
+			Name: "proxy_url", Check: setting("proxy_url", kube.ParseProxyURL),
+			Description: "An `http://`, `https://` or `socks5://` proxy to reach the API server through. Or `KUBE_PROXY_URL`. Defaults to `HTTPS_PROXY`.",
+		},
 	},
 	Blocks: []gate.Block{gkeConnectionBlock, {
-		Name:        "exec",
-		Role:        gate.Credential,
-		Description: "A program that prints credentials.",
+		Name:          "exec",
+		Role:          gate.Credential,
+		ConflictsWith: notWithGKE,
+		Description:   "A program that prints credentials. It gets no terminal, and runs again when they expire or are refused.",
 		Attributes: []gate.Attribute{
-			{Name: "api_version", Required: true, Description: "The version of ExecCredential that it speaks."},
+			{
+				Name: "api_version", Required: true,
+				Check:       setting("api_version", func(version string) (string, error) { return version, kube.CheckExecAPIVersion(version) }),
+				Description: "`client.authentication.k8s.io/v1` or `client.authentication.k8s.io/v1beta1`.",
+			},
 			{Name: "command", Required: true, Description: "The program."},
 			{Name: "args", Kind: gate.Strings, Description: "Its arguments."},
 			{Name: "env", Kind: gate.StringMap, Sensitive: true, Description: "More environment variables for it."},
 		},
 	}},
+}
+
+var notWithGKE = []string{"gke"}
+
+// setting returns the Check for one setting of a connection. It lets an empty one pass: that is
+// what a cluster's attributes come to once it is gone, and a destroy must still work.
+func setting[T any](name string, parse func(string) (T, error)) func(string) error {
+	return func(value string) error {
+		if strings.TrimSpace(value) == "" {
+			return nil
+		}
+		if _, err := parse(value); err != nil && !kube.IsEmptySetting(err) {
+			return &kube.SettingError{Name: name, Err: err}
+		}
+		return nil
+	}
+}
+
+// kubeSource returns the gate's own connection, or the provider's if own is nil.
+func (e *env) kubeSource(own *kubernetesArgs) (kube.Source, error) {
+	client, err := e.kubeClient(own)
+	if err != nil {
+		return nil, err
+	}
+	return client.Source(), nil
+}
+
+// kubeClient is kubeSource as a Client, which gates with equal connections share.
+func (e *env) kubeClient(own *kubernetesArgs) (*kube.Client, error) {
+	if own != nil {
+		client, err := e.connect(*own, func(string) string { return "" })
+		if errors.Is(err, kube.ErrNoConnection) {
+			err = errors.New("the block names no cluster: give it gke, config_path or host, or remove it to use the provider's")
+		} else if mistake, ok := errors.AsType[*kube.SettingError](err); ok {
+			err = gate.On(mistake.Name, mistake)
+		}
+		return client, gate.On("kubernetes", err)
+	}
+	client, err := e.connect(gate.Or(e.providerKubernetes(), kubernetesArgs{}), os.Getenv)
+	switch {
+	case err == nil:
+		return client, nil
+	case errors.Is(err, kube.ErrNoConnection):
+		return nil, fmt.Errorf("%w: add a kubernetes block here or to the readiness provider, or set KUBE_CONFIG_PATH. "+
+			"KUBECONFIG and ~/.kube/config are never used unasked", err)
+	default:
+		// Only the text is kept: the attribute that it names is not this gate's.
+		return nil, errors.New("in the readiness provider's kubernetes block or its KUBE_* variables, " + err.Error())
+	}
+}
+
+func (e *env) connect(args kubernetesArgs, getenv func(string) string) (*kube.Client, error) {
+	if args.GKE != nil {
+		source, err := e.gkeSource(*args.GKE)
+		if err != nil {
+			return nil, gate.On("gke", err)
+		}
+		args.ProxyURL = cmp.Or(args.ProxyURL, getenv("KUBE_PROXY_URL"))
+		return shareClient(e, args, func() (kube.Source, error) { return kube.ThroughProxy(source, args.ProxyURL) })
+	}
+	settings, err := args.settings().WithEnvironment(getenv)
+	if err != nil {
+		return nil, err
+	}
+	return shareClient(e, settings, func() (kube.Source, error) { return kube.NewSource(settings) })
+}
+
+func shareClient[Connection any](e *env, connection Connection, newSource func() (kube.Source, error)) (*kube.Client, error) {
+	described, err := json.Marshal(connection)
+	if err != nil {
+		return nil, err
+	}
+	digest := sha256.Sum256(described)
+	return share(e, sharedKey{kind: "kubernetes", name: string(digest[:])}, func() (*kube.Client, error) {
+		source, err := newSource()
+		if err != nil {
+			return nil, err
+		}
+		return kube.NewClient(source), nil
+	})
+}
+
+func (a kubernetesArgs) settings() kube.Settings {
+	return kube.Settings{
+		Host: a.Host, ConfigPath: a.ConfigPath, ConfigRaw: a.ConfigRaw, ConfigPaths: a.ConfigPaths,
+		ConfigContext: a.ConfigContext, ConfigContextAuthInfo: a.ConfigContextAuthInfo, ConfigContextCluster: a.ConfigContextCluster,
+		ClusterCACertificate: a.ClusterCACertificate, TLSServerName: a.TLSServerName, Insecure: a.Insecure,
+		Token: a.Token, ClientCertificate: a.ClientCertificate, ClientKey: a.ClientKey,
+		Exec: (*kube.Exec)(a.Exec), ProxyURL: a.ProxyURL,
+	}
 }
