@@ -122,11 +122,12 @@ func (e *evidence) readCondition(o object, c, summary condition) {
 		e.object(c.String())
 	case c.affirmed():
 		switch {
-		case m != good || summary.present:
-		case c.olderThan(o.generation):
-			e.object(c.expect(isTrue, o.generation).Reason)
+		case summary.present:
 		case meaningOf(c.reason) == bad:
 			e.object(c.String())
+		case m != good:
+		case c.olderThan(o.generation):
+			e.object(c.expect(isTrue, o.generation).Reason)
 		default:
 			e.affirm(c.brief())
 		}

@@ -1,9 +1,7 @@
 package status
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,7 +10,7 @@ import (
 
 var (
 	// stateNames are the fields that hold a state in a word, also as the end of a longer name.
-	stateNames = []string{"phase", "state", "status", "health", "stage"}
+	stateNames = []string{"phase", "state", "status", "health", "stage", "result", "compliant"}
 	// readyFlags are the fields that hold it as a boolean.
 	readyFlags = []string{"ready", "isReady", "readyToUse", "healthy", "available", "synced", "succeeded"}
 	// errorNames are the fields that are empty unless something is wrong.
@@ -21,7 +19,7 @@ var (
 	countPairs = [][2]string{
 		{"readyReplicas", "replicas"}, {"availableReplicas", "replicas"}, {"updatedReplicas", "replicas"},
 		{"readyReplicas", "desiredReplicas"}, {"readyInstances", "instances"}, {"readyMembers", "members"},
-		{"readyNodes", "nodes"}, {"numberReady", "desiredNumberScheduled"},
+		{"readyNodes", "nodes"}, {"readyMachineCount", "machineCount"}, {"numberReady", "desiredNumberScheduled"},
 		{"ready", "size"}, {"ready", "desired"}, {"ready", "total"}, {"ready", "replicas"},
 	}
 	fraction = regexp.MustCompile(`^(\d{1,9})/(\d{1,9})$`)
@@ -33,25 +31,44 @@ func isStateName(name string) bool {
 	})
 }
 
-// isAboutThePast is true of fields such as history and lastBackupStatus.
+// isAboutThePast is true of fields such as history and lastBackupStatus, and of wishes.
 func isAboutThePast(name string) bool {
 	return strings.HasPrefix(name, "last") || strings.HasPrefix(name, "prev") || strings.HasPrefix(name, "desired") ||
-		strings.HasSuffix(name, "istory")
+		strings.Contains(name, "istory") || strings.Contains(name, "Transitions") || strings.HasSuffix(name, "Timestamps")
 }
 
-func (f fields) names() []string { return slices.Sorted(maps.Keys(f)) }
+func isCountName(name string) bool {
+	return strings.Contains(name, "eady") || strings.HasSuffix(name, "eplicas")
+}
+
+func isPartName(name string) bool { return !strings.HasSuffix(name, "onditions") }
+
+// names returns, in order, the names about the present that pass the test.
+func (f fields) names(test func(string) bool) []string {
+	var names []string
+	for name := range f {
+		if test(name) && !isAboutThePast(name) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
 
 // readFields reads the top level of a status.
 func (e *evidence) readFields(o object) {
-	for _, name := range o.status.names() {
-		if !isStateName(name) || isAboutThePast(name) {
-			continue
-		}
+	for _, name := range o.status.names(isStateName) {
 		e.readState(o, name, o.status.text(name))
 		for _, inner := range stateNames {
 			if value := o.status.text(name, inner); value != "" {
 				e.readState(o, name+"."+inner, value)
 			}
+		}
+	}
+	// The latest operation may be the one under way, but its success may be an old one's.
+	for _, value := range []string{o.status.text("lastOperation", "state"), o.status.text("lastOperationStatus")} {
+		if m := meaningOf(value); m == bad || m == busy {
+			e.object("its last operation is " + quoted(value) + o.explanation())
 		}
 	}
 	for _, name := range readyFlags {
@@ -91,7 +108,7 @@ func (e *evidence) readState(o object, name, value string) {
 		e.affirm(reason)
 	case whole && strings.EqualFold(value, "Failed") && o.ended():
 		e.fail(reason + o.explanation())
-	case m == bad, m == busy, m == idle && whole:
+	case m == bad, m == busy, m == idle && whole, whole && strings.HasSuffix(strings.ToLower(value), "ing"):
 		e.object(reason + o.explanation())
 	case m == unclear && whole && !e.summarised:
 		e.object(reason + ", which the built-in rules do not know; if that means ready, set ready_when")
@@ -115,7 +132,7 @@ func (e *evidence) readCounts(path string, f fields) {
 			e.readCount(path+pair[0], have, want)
 		}
 	}
-	for _, name := range []string{"ready", "replicas", "readyReplicas", "statusReplicas"} {
+	for _, name := range f.names(isCountName) {
 		if parts := fraction.FindStringSubmatch(f.text(name)); parts != nil {
 			have, _ := strconv.ParseInt(parts[1], 10, 64)
 			want, _ := strconv.ParseInt(parts[2], 10, 64)
@@ -131,55 +148,5 @@ func (e *evidence) readCount(name string, have, want int64) {
 		e.object(fmt.Sprintf("%s is %d of %d", quoted(name), have, want))
 	case want > 0 && e.support == "":
 		e.affirm(fmt.Sprintf("%s is %d of %d", quoted(name), have, want))
-	}
-}
-
-// readParts reads the components that a status lists or maps. A run that has ended well may
-// have failed attempts among them.
-func (e *evidence) readParts(o object) {
-	if o.ended() {
-		return
-	}
-	unconditioned := len(o.status.list("conditions")) == 0
-	for _, name := range o.status.names() {
-		if strings.HasSuffix(name, "onditions") || isAboutThePast(name) {
-			continue
-		}
-		for i, item := range o.status.list(name) {
-			if part, ok := item.(map[string]any); ok {
-				e.readPart(o, name+"["+strconv.Itoa(i)+"].", part, unconditioned)
-			}
-		}
-		group := o.status.child(name)
-		if len(group) == 0 {
-			continue
-		}
-		e.readPart(o, name+".", group, unconditioned)
-		for _, member := range group.names() {
-			if part := group.child(member); len(part) > 0 && !isAboutThePast(member) {
-				e.readPart(o, name+"."+member+".", part, unconditioned)
-			}
-		}
-	}
-}
-
-func (e *evidence) readPart(o object, path string, part fields, unconditioned bool) {
-	for _, name := range stateNames {
-		if value := part.text(name); value != "" {
-			if m := meaningOf(value); m == bad || m == busy {
-				e.object(quoted(path+name) + " is " + quoted(value))
-			}
-		}
-	}
-	e.readCounts(path, part)
-	if unconditioned && part.has("conditions") {
-		var inner evidence
-		inner.readConditions(o, conditionsOf(part))
-		prefix := quoted(strings.TrimSuffix(path, ".")) + ": "
-		if inner.objection != "" || inner.failure != "" {
-			e.object(prefix + cmp.Or(inner.failure, inner.objection))
-		} else if inner.support != "" {
-			e.affirm(prefix + inner.support)
-		}
 	}
 }

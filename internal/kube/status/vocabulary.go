@@ -25,16 +25,17 @@ const (
 var vocabulary = meanings(map[meaning]string{
 	good: `ready available healthy ok green online active bound established succeeded successful successfully
 		success complete completed finished done deployed installed provisioned synced synchronized insync reconciled
-		applied programmed accepted admitted valid uptodate exists issued connected stable operational`,
-	live: `running serving created enabled`,
+		applied programmed accepted admitted valid uptodate exists issued connected stable operational
+		readytouse passed compliant provided`,
+	live: `running serving started created enabled`,
 	busy: `pending progressing inprogress reconciling waiting awaiting queued creating updating upgrading deleting
 		terminating initializing initialising installing provisioning deploying starting restarting stopping scaling
 		syncing applying processing migrating restoring rolling retrying recovering bootstrapping partial partially`,
 	idle: `paused suspended stopped disabled inactive hibernated unknown`,
-	bad: `failed failure failures failing fail error errors errored err degraded invalid unhealthy unavailable
-		unready unreachable unschedulable stalled blocked rejected denied aborted exceeded expired timeout timedout missing
+	bad: `failed failure failures failing fail error errors errored err degraded invalid
+		unreachable unschedulable stalled blocked rejected denied aborted exceeded expired timeout timedout missing
 		conflict conflicted orphan orphaned lost broken crash backoff offline outofsync red yellow warn terminated
-		cancelled canceled`,
+		cancelled canceled terminal deleted incomplete`,
 })
 
 func meanings(lists map[meaning]string) map[string]meaning {
@@ -44,11 +45,20 @@ func meanings(lists map[meaning]string) map[string]meaning {
 			all[word] = m
 		}
 	}
+	for word := range strings.FieldsSeq(lists[good]) {
+		for _, prefix := range []string{"un", "not", "dis"} {
+			all[prefix+word] = bad
+		}
+	}
 	return all
 }
 
-// phrases are read as one word.
-var phrases = [][]string{{"in", "progress"}, {"in", "sync"}, {"up", "to", "date"}, {"out", "of", "sync"}, {"timed", "out"}}
+// phrases are read as one word. The last ones are there to lose their good word: they say what
+// could happen next.
+var phrases = [][]string{
+	{"in", "progress"}, {"in", "sync"}, {"up", "to", "date"}, {"out", "of", "sync"}, {"timed", "out"}, {"readyto", "use"},
+	{"ready", "for"}, {"ready", "to"}, {"install", "ready"}, {"update", "available"}, {"upgrade", "available"},
+}
 
 // words splits CamelCase, snake_case and prose into lower-case words.
 func words(text string) []string {
