@@ -183,6 +183,8 @@ func (e *Error) judgeForbidden() wait.Verdict {
 	case e.has("SECURITY_POLICY_VIOLATED", "vpcServiceControls"):
 		return wait.Deniedf("VPC Service Controls refused the request for %s", what).
 			Hintf("Run Terraform inside the perimeter, or add an ingress rule for it.")
+	case e.has("SERVICE_CONFIG_NOT_FOUND_OR_PERMISSION_DENIED"):
+		return wait.Deniedf("%s refused the request for %s: %s", title, what, e.steadyMessage()).Hintf("Check the spelling of each API's name.")
 	case e.forbidden() && e.permission() != "":
 		return wait.Deniedf("permission %s is missing for %s", e.permission(), what).
 			Hintf("Grant a role that has %s to the identity that the provider uses; a new grant takes some minutes to spread. "+
@@ -214,6 +216,12 @@ func IsNotFound(err error) bool {
 func IsForbidden(err error) bool {
 	refusal, ok := errors.AsType[*Error](err)
 	return ok && refusal.forbidden()
+}
+
+// isRefused reports whether the API answered 403 for any reason but a rate limit.
+func isRefused(err error) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && refusal.Code == http.StatusForbidden && refusal.fromAPI && !refusal.throttled()
 }
 
 // IsDisabled reports whether the call was refused because its API is not enabled.

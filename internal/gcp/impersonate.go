@@ -2,6 +2,7 @@ package gcp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -9,6 +10,8 @@ import (
 
 	"terraform-provider-readiness/internal/wait"
 )
+
+var errCannotImpersonate = errors.New("impersonation was refused")
 
 // Impersonating returns a client that acts as a service account, by way of c's identity and
 // then each delegate. It does no I/O.
@@ -41,13 +44,17 @@ func (c *Client) impersonate(ctx context.Context, account string, delegates []st
 	issued, err := Post[response](ctx, c, call, body)
 	if err != nil {
 		verdict := Judge(err)
+		// err is not the cause: this 404 or 403 says nothing about what the caller wanted to read.
+		var cause error
+		if isRefused(err) || errors.Is(err, errCannotImpersonate) {
+			cause = errCannotImpersonate
+		}
 		if IsForbidden(err) || IsNotFound(err) {
 			verdict.Hint = "Check that the account exists, and grant roles/iam.serviceAccountTokenCreator on it to the identity " +
 				"that the provider uses. Google's own service agents cannot be impersonated."
 		}
 		verdict.Reason = "impersonation failed: " + verdict.Reason
-		// The cause is left out: this 404 or 403 says nothing about what the caller wanted to read.
-		return token{}, verdict.Err(nil)
+		return token{}, verdict.Err(cause)
 	}
 	if issued.AccessToken == "" {
 		return token{}, wait.Pendingf("impersonation failed: IAM Credentials answered without a token").Err(nil)

@@ -1,0 +1,150 @@
+package gcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+// servicesPerCall is the most that services:batchGet takes.
+const servicesPerCall = 30
+
+var servicePattern = regexp.MustCompile(`^[a-z0-9][-a-z0-9]*(\.[-a-z0-9]+)+$`)
+
+// ParseService reads an API's name, or the id of a google_project_service. Only the id has a project.
+func ParseService(text string) (project, service string, err error) {
+	project, service, isID := strings.Cut(text, "/")
+	if !isID {
+		project, service = "", text
+	}
+	if !servicePattern.MatchString(service) || (isID && CheckProject(project) != nil) {
+		return "", "", fmt.Errorf("%q is not an API: pass a name such as compute.googleapis.com, or the id of a google_project_service", text)
+	}
+	return project, service, nil
+}
+
+// project is known by both of its names once Service Usage has answered.
+type project struct{ id, number string }
+
+// servicesServe asks Service Usage as c, and once all are enabled, each API itself as caller.
+func (c *Client) servicesServe(ctx context.Context, caller *Client, projectID string, wanted []string) wait.Verdict {
+	enabled, number, err := c.enabledServices(ctx, projectID, wanted)
+	if err != nil {
+		return judgeAwaited(err)
+	}
+	if missing := slices.DeleteFunc(slices.Clone(wanted), func(service string) bool { return enabled[service] }); len(missing) > 0 {
+		return wait.Pendingf("not enabled in project %s: %s", projectID, strings.Join(missing, ", ")).
+			Hintf("Enable each with google_project_service, and make the gate depend on that.")
+	}
+
+	target := project{id: projectID, number: number}
+	checks := []wait.Verdict{wait.Readyf("the APIs are enabled")}
+	for _, service := range wanted {
+		if call, ok := harmlessRead(service, target); ok {
+			_, err := Get[struct{}](ctx, caller, call)
+			checks = append(checks, judgeHarmlessRead(service, target, err))
+		}
+	}
+	return wait.All(checks...)
+}
+
+func (c *Client) enabledServices(ctx context.Context, projectID string, wanted []string) (enabled map[string]bool, number string, err error) {
+	type batch struct {
+		Services []struct {
+			// Name is projects/NUMBER/services/API.
+			Name  string `json:"name"`
+			State string `json:"state"`
+		} `json:"services"`
+	}
+	enabled, number = map[string]bool{}, projectID
+	for some := range slices.Chunk(wanted, servicesPerCall) {
+		// Without fields, each service comes with its whole configuration.
+		query := url.Values{"fields": {"services(name,state)"}}
+		for _, service := range some {
+			query.Add("names", "projects/"+projectID+"/services/"+service)
+		}
+		found, err := Get[batch](ctx, c, Call{
+			Service: ServiceUsage, Path: Path("projects", projectID, "services") + ":batchGet", Query: query, Project: projectID,
+			Permission: "serviceusage.services.get", What: fmt.Sprintf("the services of project %q", projectID),
+		})
+		if err != nil {
+			return nil, "", err
+		}
+		for _, service := range found.Services {
+			enabled[path.Base(service.Name)] = service.State == "ENABLED"
+			number, _, _ = strings.Cut(strings.TrimPrefix(service.Name, "projects/"), "/")
+		}
+	}
+	return enabled, number, nil
+}
+
+// harmlessRead returns a cheap call to the API itself, if one is known.
+func harmlessRead(service string, in project) (Call, bool) {
+	call := Call{Project: in.id, What: "a read of " + service}
+	switch service {
+	case Compute.api():
+		call.Service, call.Permission = Compute, "compute.networks.list"
+		call.Path, call.Query = Path("projects", in.id, global, "networks"), url.Values{"maxResults": {"1"}}
+	case Container.api():
+		call.Service, call.Permission = Container, "container.clusters.list"
+		call.Path, call.Query = Path("projects", in.id, locations, "-", "clusters"), url.Values{"fields": {"clusters(name)"}}
+	case SQL.api():
+		call.Service, call.Permission = SQL, "cloudsql.instances.list"
+		call.Path, call.Query = Path("projects", in.id, "instances"), url.Values{"maxResults": {"1"}}
+	case IAM.api():
+		call.Service, call.Permission = IAM, "iam.serviceAccounts.list"
+		call.Path, call.Query = Path("projects", in.id, "serviceAccounts"), url.Values{"pageSize": {"1"}}
+	case ServiceNetworking.api():
+		// The network need not exist.
+		call = connectionsCall(servicesAPI, Name{Project: in.id, Scope: global, Kind: Networks, Name: "default"}, in.number)
+	case ResourceManager.api():
+		call = projectCall(in.id)
+	default:
+		return Call{}, false
+	}
+	return call, true
+}
+
+// judgeHarmlessRead takes any answer as proof that the API serves, unless it could have been
+// given before Google checked that the API is enabled.
+func judgeHarmlessRead(service string, in project, err error) wait.Verdict {
+	refusal, answered := errors.AsType[*Error](err)
+	switch {
+	case err == nil:
+		return wait.Verdict{State: wait.Ready}
+	case !answered || !refusal.fromAPI:
+		return judgeAwaited(err)
+	case refusal.disabled():
+		return judgeDisabled(service, in, refusal)
+	case refusal.forbidden():
+		return wait.Readyf("%s answers, though permission %s is missing", service, refusal.permission()).
+			Warnf("The read that tests %s was refused for want of permission %s. That counts as serving; with the permission it would be certain.", service, refusal.permission())
+	case refusal.Code == http.StatusNotFound, refusal.Code == http.StatusBadRequest && service == servicesAPI:
+		return wait.Verdict{State: wait.Ready}
+	default:
+		return judgeAwaited(err)
+	}
+}
+
+func judgeDisabled(service string, in project, refusal *Error) wait.Verdict {
+	consumer := refusal.consumer()
+	switch {
+	case consumer != "" && consumer != in.id && consumer != in.number:
+		return wait.Pendingf("%s is enabled in project %s, but %s is disabled in the quota project %s (SERVICE_DISABLED)", service, in.id, refusal.api(), consumer).
+			Hintf("Google checks this API on the quota project of your credentials. Enable it in %s too, or set "+
+				"user_project_override = true and billing_project = %q, here and in the google provider.", consumer, in.id)
+	case refusal.api() != service:
+		return refusal.Verdict()
+	default:
+		return wait.Pendingf("%s is enabled in project %s, but still answers SERVICE_DISABLED", service, in.id).
+			Hintf("Enabling an API takes some minutes to spread. Allow more time.")
+	}
+}

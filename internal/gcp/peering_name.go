@@ -1,0 +1,66 @@
+package gcp
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+const (
+	// ServicesPeering is the name that Google gives the peering of private services access.
+	ServicesPeering = "servicenetworking-googleapis-com"
+	servicesAPI     = "servicenetworking.googleapis.com"
+)
+
+var (
+	// The id of a google_compute_network_peering is network/peering.
+	peeringID = regexp.MustCompile(`^([a-z][-a-z0-9]*)/([a-z][-a-z0-9]*)$`)
+	// The id of a google_service_networking_connection is the escaped network, a colon and the service.
+	connectionID = regexp.MustCompile(`^([^/]+):([a-z][-a-z0-9]*(?:\.[-a-z0-9]+)+)$`)
+)
+
+// PeeredNetwork is a network, and what its id said of the peering.
+type PeeredNetwork struct {
+	Network Name
+	// Peering is the peering's name, if the id had it.
+	Peering string
+	// Producer is set for a connection to a service other than Google's usual one. Each such
+	// service names its peering in its own way.
+	Producer string
+}
+
+// ParsePeeredNetwork is ParseName for a network. It also takes the id of a
+// google_compute_network_peering or a google_service_networking_connection.
+func ParsePeeredNetwork(text string) (PeeredNetwork, error) {
+	var parsed PeeredNetwork
+	if match := peeringID.FindStringSubmatch(text); match != nil && match[1] != "projects" {
+		text, parsed.Peering = match[1], match[2]
+	} else if match := connectionID.FindStringSubmatch(text); match != nil {
+		if network, err := url.QueryUnescape(match[1]); err == nil {
+			text = network
+		}
+		if match[2] == servicesAPI {
+			parsed.Peering = ServicesPeering
+		} else {
+			parsed.Producer = match[2]
+		}
+	}
+	var err error
+	parsed.Network, err = ParseName(text, Networks)
+	return parsed, err
+}
+
+// ParseRange returns the name of a reserved range, given the name, id or self link of its address.
+func ParseRange(text string) (string, error) {
+	if address, ok := ParseLink(text); ok && address.Kind == "addresses" && address.Scope == global {
+		return address.Name, nil
+	}
+	if !namePattern.MatchString(text) {
+		return "", fmt.Errorf("%q is not the name of a reserved range: pass the name of a google_compute_global_address, not its address", text)
+	}
+	return text, nil
+}
+
+// inTenantProject reports whether a network is in one of the projects that Google makes for itself.
+func inTenantProject(network Name) bool { return strings.HasSuffix(network.Project, "-tp") }

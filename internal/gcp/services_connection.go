@@ -1,0 +1,95 @@
+package gcp
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+// servicesConnection reads the private services connections of one network.
+type servicesConnection struct {
+	client  *Client
+	network Name
+	// number is the project's, once it is known. It never changes.
+	number string
+}
+
+type connectionList struct {
+	Connections []struct {
+		Peering string   `json:"peering"`
+		Ranges  []string `json:"reservedPeeringRanges"`
+	} `json:"connections"`
+}
+
+// lists judges whether the connection behind a peering has all the ranges.
+func (s *servicesConnection) lists(ctx context.Context, peering string, ranges []string) wait.Verdict {
+	if s.number == "" {
+		number, err := s.client.projectNumber(ctx, s.network.Project)
+		if err != nil {
+			return Judge(err)
+		}
+		s.number = number
+	}
+	service := "-" // every producer
+	if peering == ServicesPeering {
+		service = servicesAPI
+	}
+	list, err := Get[connectionList](ctx, s.client, connectionsCall(service, s.network, s.number))
+	if err != nil {
+		return Judge(err)
+	}
+	return judgeRanges(list, peering, ranges)
+}
+
+// connectionsCall takes the number of the network's project, since this API refuses its id.
+func connectionsCall(service string, network Name, number string) Call {
+	numbered := network
+	numbered.Project = number
+	return Call{
+		Service: ServiceNetworking, Path: Path("services", service, "connections"), Project: network.Project,
+		Query:      url.Values{"network": {numbered.String()}},
+		Permission: "servicenetworking.services.get", What: "the private services connection of " + network.What(),
+	}
+}
+
+func judgeRanges(list connectionList, peering string, ranges []string) wait.Verdict {
+	for _, connection := range list.Connections {
+		if connection.Peering != peering {
+			continue
+		}
+		missing := slices.DeleteFunc(slices.Clone(ranges), func(name string) bool { return slices.Contains(connection.Ranges, name) })
+		if len(missing) > 0 {
+			return wait.Pendingf("the private services connection does not list %s", strings.Join(missing, ", ")).
+				Detailf("It lists: %s.", strings.Join(connection.Ranges, ", ")).
+				Hintf("Add the range to reserved_peering_ranges of the google_service_networking_connection.")
+		}
+		return wait.Readyf("the connection lists the ranges")
+	}
+	return wait.Pendingf("no private services connection uses peering %q", peering).
+		Hintf("reserved_ranges is only for a peering that a google_service_networking_connection makes.")
+}
+
+func (c *Client) projectNumber(ctx context.Context, project string) (string, error) {
+	if numberPattern.MatchString(project) {
+		return project, nil
+	}
+	call := projectCall(project)
+	found, err := Get[struct {
+		Number string `json:"projectNumber"`
+	}](ctx, c, call)
+	if err == nil && !numberPattern.MatchString(found.Number) {
+		return "", unreadable(call, fmt.Errorf("%q is not a project's number", found.Number))
+	}
+	return found.Number, err
+}
+
+func projectCall(project string) Call {
+	return Call{
+		Service: ResourceManager, Path: Path("projects", project), Project: project,
+		Permission: "resourcemanager.projects.get", What: fmt.Sprintf("project %q", project),
+	}
+}

@@ -1,0 +1,138 @@
+package gcp
+
+import (
+	"context"
+	"strings"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+// SQLInstance is how to reach a Cloud SQL instance. An address that it does not have is empty.
+type SQLInstance struct {
+	ConnectionName      string
+	PrivateIP, PublicIP string
+}
+
+type sqlInstance struct {
+	State             string   `json:"state"`
+	CreateTime        string   `json:"createTime"`
+	ConnectionName    string   `json:"connectionName"`
+	SuspensionReasons []string `json:"suspensionReason"`
+	Settings          struct {
+		ActivationPolicy string `json:"activationPolicy"`
+	} `json:"settings"`
+	IPAddresses []struct {
+		Type    string `json:"type"`
+		Address string `json:"ipAddress"`
+	} `json:"ipAddresses"`
+}
+
+// SQLWait looks at one Cloud SQL instance, for one wait. The API allows only 180 reads a minute,
+// so a look that is not ready makes one: at whatever held the last look up.
+type SQLWait struct {
+	Client            *Client
+	Name              Name
+	WaitForOperations bool
+
+	// busy says that the last look found an operation, and creating that it found PENDING_CREATE.
+	busy, creating bool
+}
+
+// Probe is the look of a wait.
+func (w *SQLWait) Probe(ctx context.Context) (SQLInstance, wait.Verdict) {
+	idle := false
+	if w.busy {
+		verdict, err := w.operations(ctx)
+		if err == nil && verdict.State != wait.Ready {
+			return SQLInstance{}, verdict
+		}
+		// After an error, the instance itself says best what happened.
+		if w.busy, idle = false, err == nil; !idle && verdict.Throttled {
+			return SQLInstance{}, verdict
+		}
+	}
+
+	instance, verdict := w.instance(ctx)
+	if verdict.State != wait.Ready || !w.WaitForOperations || idle {
+		return instance.addresses(), verdict
+	}
+	operations, err := w.operations(ctx)
+	w.busy = err == nil && operations.State != wait.Ready
+	return instance.addresses(), wait.All(verdict, operations)
+}
+
+// Refresh is the look of a refresh, to which backups and online maintenance do not matter.
+func (w *SQLWait) Refresh(ctx context.Context) (SQLInstance, wait.Verdict) {
+	instance, verdict := w.instance(ctx)
+	if instance.State == "ONLINE_MAINTENANCE" {
+		verdict = wait.Readyf("%s is in maintenance, and serving", w.Name.What())
+	}
+	return instance.addresses(), verdict
+}
+
+func (w *SQLWait) instance(ctx context.Context) (sqlInstance, wait.Verdict) {
+	instance, err := Get[sqlInstance](ctx, w.Client, Call{
+		Service: SQL, Path: w.Name.Path(), Project: w.Name.Project,
+		Permission: "cloudsql.instances.get", What: w.Name.What(),
+	})
+	if IsNotFound(err) && w.creating {
+		w.creating = false
+		// Cloud SQL may remove an instance that it could not create.
+		if cause, _ := w.lastFailure(ctx); cause != nil && cause.creates() {
+			return instance, cause.verdict(w.Name.What() + " was not created")
+		}
+	}
+	if err != nil {
+		return instance, Judge(err)
+	}
+
+	w.creating = instance.State == "PENDING_CREATE"
+	verdict := judgeSQLInstance(w.Name, instance)
+	if instance.State != "FAILED" {
+		return instance, verdict
+	}
+	switch cause, err := w.lastFailure(ctx); {
+	case cause != nil:
+		return instance, cause.verdict(verdict.Reason)
+	case err != nil:
+		return instance, verdict.Detailf("Its operations, which hold the cause, could not be read: %s.", err)
+	default:
+		return instance, verdict.Detailf("None of its operations reports an error.")
+	}
+}
+
+func judgeSQLInstance(name Name, instance sqlInstance) wait.Verdict {
+	what := name.What()
+	switch instance.State {
+	case "RUNNABLE":
+		if instance.Settings.ActivationPolicy == "NEVER" {
+			return wait.Pendingf("%s is stopped", what).Hintf(`Set its activation_policy to "ALWAYS" to start it.`)
+		}
+		verdict := wait.Readyf("%s is RUNNABLE", what)
+		verdict.Identity = instance.CreateTime
+		return verdict
+	case "FAILED":
+		return wait.Failedf("%s is FAILED", what).Hintf(replaceFailedInstance)
+	case "SUSPENDED":
+		return wait.Failedf("%s", strings.Join(append([]string{what + " is SUSPENDED"}, instance.SuspensionReasons...), ": ")).
+			Hintf("Check the project's billing account and the instance's KMS key.")
+	case "PENDING_DELETE":
+		return wait.Failedf("%s is being deleted (PENDING_DELETE)", what).
+			Hintf("If a new instance is to take its name, make the gate depend on that one.")
+	default:
+		return wait.Pendingf("%s is %s", what, stateName(instance.State))
+	}
+}
+
+func (i sqlInstance) addresses() SQLInstance {
+	found := SQLInstance{ConnectionName: i.ConnectionName}
+	for _, ip := range i.IPAddresses {
+		switch ip.Type {
+		case "PRIVATE":
+			found.PrivateIP = ip.Address
+		case "PRIMARY":
+			found.PublicIP = ip.Address
+		}
+	}
+	return found
+}

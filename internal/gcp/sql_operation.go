@@ -1,0 +1,93 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+const replaceFailedInstance = "An instance that failed does not recover: fix the cause, then replace it. " +
+	"For a private one, make it depend on a readiness_network_peering."
+
+type sqlOperation struct {
+	Name          string `json:"name"`
+	OperationType string `json:"operationType"`
+	Status        string `json:"status"`
+	InsertTime    string `json:"insertTime"`
+	Error         struct {
+		Errors []struct {
+			Code    string `json:"code"`
+			Message string `json:"message"`
+		} `json:"errors"`
+	} `json:"error"`
+}
+
+func (o sqlOperation) open() bool   { return o.Status != "DONE" }
+func (o sqlOperation) failed() bool { return len(o.Error.Errors) > 0 }
+
+func (o sqlOperation) creates() bool {
+	return slices.Contains([]string{"CREATE", "CREATE_REPLICA", "CREATE_CLONE", "CLONE"}, o.OperationType)
+}
+
+func (o sqlOperation) failure() string {
+	var causes []string
+	for _, cause := range o.Error.Errors {
+		causes = append(causes, OneLine(cause.Code+" "+cause.Message))
+	}
+	return fmt.Sprintf("operation %s failed with %s", o.OperationType, strings.Join(causes, "; "))
+}
+
+func (o sqlOperation) verdict(outcome string) wait.Verdict {
+	return wait.Failedf("%s: %s", outcome, o.failure()).Detailf("The operation is %s.", o.Name).Hintf(replaceFailedInstance)
+}
+
+// findOperation returns the newest operation that matches, or nil. To say that none does takes every page.
+func (w *SQLWait) findOperation(ctx context.Context, matches func(sqlOperation) bool) (*sqlOperation, error) {
+	operations, err := ListUntil(ctx, w.Client, Call{
+		Service: SQL, Path: Path("projects", w.Name.Project, "operations"), Project: w.Name.Project,
+		Query:      url.Values{"instance": {w.Name.Name}, "maxResults": {"500"}},
+		Permission: "cloudsql.instances.get", What: "the operations of " + w.Name.What(),
+	}, func(seen []sqlOperation) bool { return slices.ContainsFunc(seen, matches) })
+	if i := slices.IndexFunc(operations, matches); i >= 0 {
+		return &operations[i], nil
+	}
+	return nil, err
+}
+
+// operations judges whether the instance is idle. If they could not be read, it also returns the error.
+func (w *SQLWait) operations(ctx context.Context) (wait.Verdict, error) {
+	open, err := w.findOperation(ctx, sqlOperation.open)
+	switch {
+	case err != nil:
+		return Judge(err), err
+	case open != nil:
+		return Unfinished(cmp.Or(open.OperationType, "of unknown type"), w.Name.What(), open.Name, open.InsertTime, time.Now()), nil
+	default:
+		return wait.Verdict{State: wait.Ready}, nil
+	}
+}
+
+// lastFailure returns the newest operation that failed, or nil. It looks no further back than the
+// newest creation, since what is older happened to another instance of the same name.
+func (w *SQLWait) lastFailure(ctx context.Context) (*sqlOperation, error) {
+	found, err := w.findOperation(ctx, func(o sqlOperation) bool { return o.failed() || o.creates() })
+	if found == nil || !found.failed() {
+		return nil, err
+	}
+	return found, nil
+}
+
+// Explain tells of a creation that failed and left no instance to look at.
+func (w *SQLWait) Explain(ctx context.Context) string {
+	cause, _ := w.lastFailure(ctx)
+	if cause == nil || !cause.creates() {
+		return ""
+	}
+	return fmt.Sprintf("The last attempt to create it began at %s: %s.", cause.InsertTime, strings.TrimSuffix(cause.failure(), "."))
+}

@@ -1,0 +1,144 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gcp"
+	"terraform-provider-readiness/internal/wait"
+)
+
+type networkPeeringArgs struct {
+	Network           string   `tfsdk:"network"`
+	Project           string   `tfsdk:"project"`
+	Name              string   `tfsdk:"name"`
+	PeerNetwork       string   `tfsdk:"peer_network"`
+	ReservedRanges    []string `tfsdk:"reserved_ranges"`
+	WaitForOperations *bool    `tfsdk:"wait_for_operations"`
+}
+
+type networkPeeringOut struct {
+	PeeringName   string `tfsdk:"peering_name"`
+	PeerNetworkID string `tfsdk:"peer_network_id"`
+}
+
+func init() {
+	register(definition[networkPeeringArgs, networkPeeringOut]{
+		Name:        "network_peering",
+		Description: "Waits until a VPC peering, such as that of private services access, is `ACTIVE` and no peering operation is open on either network.",
+		Attributes: []gate.Attribute{
+			{
+				Name: "network", Required: true, Check: gate.Parses(gcp.ParsePeeredNetwork),
+				Description: "The network's id, self link or name. Or the id of a `google_service_networking_connection` or a `google_compute_network_peering`, which names the peering too.",
+			},
+			projectAttribute,
+			{
+				Name: "name", Check: gcp.CheckName,
+				Description: "The peering's name. Defaults to `" + gcp.ServicesPeering + "`, unless `peer_network` is given.",
+			},
+			{
+				Name: "peer_network", Check: namesA(gcp.Networks),
+				Description: "The network at the other end, as an id, self link or name. A bare name is in the project of `network`.",
+			},
+			{
+				Name: "reserved_ranges", Kind: gate.Strings, Check: gate.Parses(gcp.ParseRange),
+				Description: "Ranges that the private services connection must list, each the name or id of a `google_compute_global_address`.",
+			},
+			{
+				Name: "wait_for_operations", Kind: gate.Bool,
+				Description: "Also wait until no peering operation is open on the network or its peer. Default `true`.",
+			},
+			{Name: "peering_name", Role: gate.Output, Description: "The name of the peering."},
+			{Name: "peer_network_id", Role: gate.Output, Description: "The id of the network at the other end."},
+		},
+		// A look makes up to three Compute reads, so ten gates make up to 670 of 1,500 a minute.
+		PollInterval:  3 * time.Second,
+		WarnOnRefresh: true,
+		Validate: func(args networkPeeringArgs) error {
+			_, err := args.peeredNetwork()
+			return err
+		},
+		Bind: bindNetworkPeering,
+	})
+}
+
+// peeredNetwork reads network, and settles the peering's name. That stays empty if it is to be found by its peer.
+func (a networkPeeringArgs) peeredNetwork() (gcp.PeeredNetwork, error) {
+	parsed, err := gcp.ParsePeeredNetwork(a.Network)
+	if err != nil {
+		return parsed, gate.On("network", err)
+	}
+	if a.Name != "" && parsed.Peering != "" && a.Name != parsed.Peering {
+		return parsed, gate.On("name", fmt.Errorf("the id in network is that of peering %q, not %q: leave name out", parsed.Peering, a.Name))
+	}
+	if parsed.Peering = cmp.Or(a.Name, parsed.Peering); parsed.Peering != "" || a.PeerNetwork != "" {
+		return parsed, nil
+	}
+	if parsed.Producer != "" {
+		return parsed, gate.On("name", fmt.Errorf("%s names its peering itself: set name to the peering attribute of the google_service_networking_connection", parsed.Producer))
+	}
+	parsed.Peering = gcp.ServicesPeering
+	return parsed, nil
+}
+
+func (a networkPeeringArgs) target(google *gcp.Client) (gcp.PeeringTarget, error) {
+	parsed, err := a.peeredNetwork()
+	if err != nil {
+		return gcp.PeeringTarget{}, err
+	}
+	target := gcp.PeeringTarget{Name: parsed.Peering, WaitForOperations: gate.Or(a.WaitForOperations, true)}
+	if target.Network, err = parsed.Network.Resolve(gcp.Place{Project: a.Project}, google.Defaults()); err != nil {
+		return target, gate.On("network", err)
+	}
+	if a.PeerNetwork != "" {
+		if target.Peer, err = gcp.ParseName(a.PeerNetwork, gcp.Networks); err == nil {
+			target.Peer, err = target.Peer.Resolve(gcp.Place{}, gcp.Defaults{Project: target.Network.Project})
+		}
+		if err != nil {
+			return target, gate.On("peer_network", err)
+		}
+	}
+	for _, text := range a.ReservedRanges {
+		name, err := gcp.ParseRange(text)
+		if err != nil {
+			return target, gate.On("reserved_ranges", err)
+		}
+		target.Ranges = append(target.Ranges, name)
+	}
+	return target, nil
+}
+
+func bindNetworkPeering(e *env, args networkPeeringArgs) (gate.Subject[networkPeeringOut], error) {
+	google, err := e.google()
+	if err != nil {
+		return gate.Subject[networkPeeringOut]{}, err
+	}
+	target, err := args.target(google)
+	if err != nil {
+		return gate.Subject[networkPeeringOut]{}, err
+	}
+	// Another peering's operation does not keep this one from serving.
+	serving := target
+	serving.WaitForOperations = false
+
+	out := func(found gcp.Peering) networkPeeringOut {
+		return networkPeeringOut{PeeringName: found.Name, PeerNetworkID: found.Peer.String()}
+	}
+	return gate.Subject[networkPeeringOut]{
+		ID:      target.Network.String() + "/peerings/" + cmp.Or(target.Name, target.Peer.String()),
+		What:    "VPC " + target.What(),
+		Probe:   withOutputs(google.PeeringProbe(target), out),
+		Refresh: withOutputs(google.PeeringProbe(serving), out),
+	}, nil
+}
+
+// withOutputs turns what a probe finds into a gate's outputs.
+func withOutputs[Found, Out any](probe wait.Probe[Found], outputs func(Found) Out) wait.Probe[Out] {
+	return func(ctx context.Context) (Out, wait.Verdict) {
+		found, verdict := probe(ctx)
+		return outputs(found), verdict
+	}
+}

@@ -1,0 +1,74 @@
+package provider
+
+import (
+	"time"
+
+	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gcp"
+)
+
+type sqlInstanceArgs struct {
+	Instance          string `tfsdk:"instance"`
+	Project           string `tfsdk:"project"`
+	WaitForOperations *bool  `tfsdk:"wait_for_operations"`
+}
+
+type sqlInstanceOut struct {
+	ConnectionName string  `tfsdk:"connection_name"`
+	PrivateIP      *string `tfsdk:"private_ip_address"`
+	PublicIP       *string `tfsdk:"public_ip_address"`
+}
+
+func init() {
+	register(definition[sqlInstanceArgs, sqlInstanceOut]{
+		Name: "sql_instance",
+		Description: "Waits until a Cloud SQL instance is `RUNNABLE`, not stopped, and has no unfinished operation. " +
+			"If it is `FAILED`, the error is that of the operation that caused it.",
+		Attributes: []gate.Attribute{
+			{
+				Name: "instance", Required: true, Check: namesA(gcp.SQLInstances),
+				Description: "The instance's name, self link or connection name. The `id` of a `google_sql_database_instance` is its bare name, with no project.",
+			},
+			projectAttribute,
+			{Name: "wait_for_operations", Kind: gate.Bool, Description: "Also wait until the instance has no unfinished operation. Default `true`."},
+			{Name: "connection_name", Role: gate.Output, Description: "The name that the Cloud SQL connectors take: `project:region:name`."},
+			{Name: "private_ip_address", Role: gate.Output, Description: "The private address, or null if it has none."},
+			{Name: "public_ip_address", Role: gate.Output, Description: "The public address, or null if it has none."},
+		},
+		// A gate makes up to seven looks in a minute, and a second read in the first and last that
+		// find it RUNNABLE. Ten gates thus make up to 90 of 180 reads.
+		PollInterval:  10 * time.Second,
+		WarnOnRefresh: true,
+		Bind:          bindSQLInstance,
+	})
+}
+
+func bindSQLInstance(e *env, args sqlInstanceArgs) (gate.Subject[sqlInstanceOut], error) {
+	google, err := e.google()
+	if err != nil {
+		return gate.Subject[sqlInstanceOut]{}, err
+	}
+	name, err := google.Resolve(args.Instance, gcp.Place{Project: args.Project}, gcp.SQLInstances)
+	if err != nil {
+		return gate.Subject[sqlInstanceOut]{}, gate.On("instance", err)
+	}
+	instance := &gcp.SQLWait{Client: google, Name: name, WaitForOperations: gate.Or(args.WaitForOperations, true)}
+	return gate.Subject[sqlInstanceOut]{
+		ID:      name.String(),
+		What:    name.What(),
+		Probe:   withOutputs(instance.Probe, sqlInstanceOutputs),
+		Refresh: withOutputs(instance.Refresh, sqlInstanceOutputs),
+		Explain: instance.Explain,
+	}, nil
+}
+
+func sqlInstanceOutputs(found gcp.SQLInstance) sqlInstanceOut {
+	out := sqlInstanceOut{ConnectionName: found.ConnectionName}
+	if found.PrivateIP != "" {
+		out.PrivateIP = &found.PrivateIP
+	}
+	if found.PublicIP != "" {
+		out.PublicIP = &found.PublicIP
+	}
+	return out
+}
