@@ -1,0 +1,58 @@
+# A plain version: init does not pick a pre-release unasked.
+VERSION ?= 0.1.0
+# More flags for go test, such as TESTFLAGS='-run=TestTCP'.
+TESTFLAGS ?=
+
+# Every target compiles with the same settings, so all but the race run share one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(sort $(GOFLAGS) -trimpath)
+
+NAME := terraform-provider-readiness
+PLUGINS = $(HOME)/.terraform.d/plugins/terraform.local/readiness/readiness
+PLATFORM = $(shell go env GOOS)_$(shell go env GOARCH)
+# $(GET) NAME installs a pinned program into .tools, and prints its path.
+GET := go run ./internal/sandbox/tools/get
+SUITE := go run ./internal/sandbox/suite
+
+.PHONY: help build install tools test test-unit test-acceptance testacc bench lint fmt clean
+.NOTPARALLEL:
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build the provider into .build
+	go build -ldflags='-s -w' -o .build/$(NAME) .
+
+install: ## Put the provider where Terraform and OpenTofu find it
+	go build -ldflags='-s -w -X main.version=$(VERSION)' -o '$(PLUGINS)/$(VERSION)/$(PLATFORM)/$(NAME)_v$(VERSION)' .
+	@echo 'Installed terraform.local/readiness/readiness $(VERSION).'
+	@echo 'Where an earlier build is in use, delete its entry in .terraform.lock.hcl and run init again.'
+
+tools: ## Get every pinned program now; other targets get those they need
+	@$(GET)
+
+test: test-unit test-acceptance ## Run every test that needs no cloud
+
+# make lint runs go vet.
+test-unit: ## Run the unit tests with the race detector
+	$(SUITE) -- -race -vet=off $(TESTFLAGS)
+
+# These tests mostly wait, so many more run at once than there are cores.
+test-acceptance: build ## Run the tests that use both CLIs and a real API server
+	$(SUITE) -only acceptance -- -vet=off -count=1 -parallel=12 -timeout=30m $(TESTFLAGS)
+
+testacc: ## Run the live tests in the Google Cloud project GOOGLE_PROJECT; costs money
+	go test -tags=live -count=1 -timeout=120m -v ./internal/live $(TESTFLAGS)
+
+bench: ## Measure the gates against their peers
+	go run ./internal/sandbox/bench $(BENCHFLAGS)
+
+lint: ## Run the linters
+	lint=$$($(GET) golangci-lint) && "$$lint" run
+
+fmt: ## Format the Go code and the examples
+	lint=$$($(GET) golangci-lint) && "$$lint" fmt
+	terraform=$$($(GET) terraform) && "$$terraform" fmt -recursive examples
+
+clean: ## Remove what was built; .tools stays
+	rm -rf .build dist
