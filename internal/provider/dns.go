@@ -92,7 +92,7 @@ func (a dnsArgs) probe() (netprobe.DNS, error) {
 // that has not been filled in, and taking it for absent would check less than was meant.
 func refuseEmpty(attribute string, list []string) error {
 	if list != nil && len(list) == 0 {
-		return gate.On(attribute, errors.New("the list is empty: check the value that feeds it, or leave it out"))
+		return gate.On(attribute, errors.New("the list is empty: check the value that feeds it"))
 	}
 	return nil
 }

@@ -1,14 +1,12 @@
 package provider
 
 import (
-	"context"
 	"errors"
 	"strconv"
 	"time"
 
 	"terraform-provider-readiness/internal/gate"
 	"terraform-provider-readiness/internal/netprobe"
-	"terraform-provider-readiness/internal/wait"
 )
 
 // tcpLookTimeout allows for two lost packets. The system's later retries come too far apart: a new
@@ -48,7 +46,7 @@ func bindTCP(_ *env, args tcpArgs) (gate.Subject[struct{}], error) {
 		ID:          probe.Address.String(),
 		What:        "TCP port " + probe.Address.String(),
 		Goal:        "open",
-		Probe:       func(ctx context.Context) (struct{}, wait.Verdict) { return struct{}{}, probe.Look(ctx) },
+		Probe:       withoutOutputs(probe.Look),
 		LookTimeout: tcpLookTimeout,
 	}, err
 }

@@ -1,0 +1,61 @@
+package gcp
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+)
+
+// NEG is a network endpoint group. It has no status: it is there or it is not.
+type NEG struct {
+	SelfLink    string `json:"selfLink"`
+	Description string `json:"description"`
+	// Size counts its endpoints.
+	Size int `json:"size"`
+}
+
+// NEGOwner is the Service port that GKE made a NEG for.
+type NEGOwner struct {
+	// ClusterUID is the UID of the cluster's kube-system namespace.
+	ClusterUID  string `json:"cluster-uid"`
+	Namespace   string `json:"namespace"`
+	ServiceName string `json:"service-name"`
+	Port        string `json:"port"`
+}
+
+// Owner returns the zero value for a NEG that does not say.
+func (n NEG) Owner() NEGOwner {
+	var owner NEGOwner
+	if json.Unmarshal([]byte(n.Description), &owner) != nil {
+		return NEGOwner{}
+	}
+	return owner
+}
+
+// ZonalNEGs reads the NEGs of one name in several zones. One that is not found is left out.
+func (c *Client) ZonalNEGs(ctx context.Context, project, name string, inZones []string) (map[string]NEG, error) {
+	var failures []error
+	found := map[string]NEG{}
+	for i, got := range fetchEach(inZones, func(zone string) (NEG, error) {
+		return Get[NEG](ctx, c, computeRead(Name{Project: project, Scope: zones + "/" + zone, Kind: NetworkEndpointGroups, Name: name}))
+	}) {
+		switch {
+		case got.err == nil:
+			found[inZones[i]] = got.value
+		case !IsNotFound(got.err):
+			failures = append(failures, got.err)
+		}
+	}
+	if len(failures) > 0 {
+		return nil, judgeFailures(failures).Err(failures[0])
+	}
+	return found, nil
+}
+
+// CheckZone says what is wrong with the name of a zone.
+func CheckZone(zone string) error {
+	if !namePattern.MatchString(zone) || !zonePattern.MatchString(zone) {
+		return fmt.Errorf("%q is not the name of a zone, such as us-central1-a", zone)
+	}
+	return nil
+}

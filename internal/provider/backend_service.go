@@ -1,0 +1,61 @@
+package provider
+
+import (
+	"errors"
+	"time"
+
+	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gcp"
+)
+
+// A look takes one of Compute's reads, and one more for each group. This allows for ten groups.
+const backendServicePoll = 10 * time.Second
+
+type backendServiceArgs struct {
+	BackendService string   `tfsdk:"backend_service"`
+	Project        string   `tfsdk:"project"`
+	Region         string   `tfsdk:"region"`
+	Groups         []string `tfsdk:"groups"`
+	MinHealthy     *int64   `tfsdk:"min_healthy"`
+}
+
+func init() {
+	register(definition[backendServiceArgs, struct{}]{
+		Name:         "backend_service",
+		Description:  "Waits until a load balancer's backend service has enough healthy endpoints.",
+		PollInterval: backendServicePoll,
+		Attributes: []gate.Attribute{
+			{
+				Name: "backend_service", Required: true, Check: namesA(gcp.BackendServices),
+				Description: "The backend service's id, self link or name.",
+			},
+			projectAttribute,
+			{
+				Name: "region", Check: emptyOr(gcp.CheckLocation),
+				Description: "The region of a bare name. Without it a bare name is global, whatever the provider's region.",
+			},
+			{
+				Name: "groups", Kind: gate.Strings, Check: namesA(gcp.BackendGroupKinds...),
+				Description: "Ids or self links of the NEGs, instance groups or their managers to count. Each must be a backend. Default: all backends.",
+			},
+			{
+				Name: "min_healthy", Kind: gate.Int, CheckInt: gate.AtLeast(1),
+				Description: "How many endpoints must be `HEALTHY`, counted over all the groups. Default `1`.",
+			},
+		},
+		Validate: func(args backendServiceArgs) error { return refuseEmpty("groups", args.Groups) },
+		Bind:     bindBackendService,
+	})
+}
+
+func bindBackendService(e *env, args backendServiceArgs) (gate.Subject[struct{}], error) {
+	client, err := e.google()
+	if err != nil {
+		return gate.Subject[struct{}]{}, err
+	}
+	name, nameErr := client.Resolve(args.BackendService, gcp.Place{Project: args.Project, Location: args.Region}, gcp.BackendServices)
+	groups, groupsErr := resolveAll(client, "groups", args.Groups, gcp.BackendGroupKinds)
+	health := &gcp.BackendHealth{Client: client, Service: name, Groups: groups, MinHealthy: int(gate.Or(args.MinHealthy, 1))}
+	return gate.Subject[struct{}]{ID: name.String(), What: "The " + name.What(), Goal: "healthy", Probe: withoutOutputs(health.Look)},
+		errors.Join(gate.On("backend_service", nameErr), groupsErr)
+}

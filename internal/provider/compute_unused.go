@@ -1,0 +1,109 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gcp"
+	"terraform-provider-readiness/internal/wait"
+)
+
+const (
+	// A look at a network takes 14 of Compute's reads.
+	computeUnusedPoll = 15 * time.Second
+	// Listing all the VMs of a large project takes many slow pages.
+	computeUnusedLookTimeout = 2 * time.Minute
+)
+
+type computeUnusedArgs struct {
+	Resources      []string `tfsdk:"resources"`
+	Ignore         []string `tfsdk:"ignore"`
+	HolderProjects []string `tfsdk:"holder_projects"`
+	Until          string   `tfsdk:"until"`
+}
+
+func init() {
+	register(definition[computeUnusedArgs, struct{}]{
+		Name: "compute_unused",
+		Description: "Waits until nothing holds a Compute Engine instance group, NEG, subnetwork or network. " +
+			"As a resource it passes at once on create, and waits on destroy.",
+		OnDestroy:    true,
+		PollInterval: computeUnusedPoll,
+		// ignore and holder_projects are tuning: as targets, a value unknown in the plan would
+		// replace the gate, which would then wait on something that is meant to stay.
+		Attributes: []gate.Attribute{
+			{
+				Name: "resources", Kind: gate.Strings, Required: true, Check: namesA(gcp.HeldKinds...),
+				Description: "Ids or self links of instance groups or their managers, NEGs, subnetworks or networks.",
+			},
+			{
+				Name: "ignore", Kind: gate.Strings, Role: gate.Tuning, Check: gcp.CheckHolderPattern,
+				Description: "Holders not to wait for, as `kind/name` globs such as `firewalls/allow-*`, or as ids. A kind ignored with `kind/*` is not listed at all.",
+			},
+			{
+				Name: "holder_projects", Kind: gate.Strings, Role: gate.Tuning, Check: gcp.CheckProject,
+				Description: "Projects to search besides each resource's own, such as the service projects of a Shared VPC.",
+			},
+			{
+				Name: "until", Check: gate.OneOf("unused", "gone"),
+				Description: "`unused` (default) waits for the holders to let go. `gone` waits for the resources themselves to be deleted by someone else.",
+			},
+		},
+		Validate: func(args computeUnusedArgs) error { return refuseEmpty("resources", args.Resources) },
+		Bind:     bindComputeUnused,
+	})
+}
+
+func bindComputeUnused(e *env, args computeUnusedArgs) (gate.Subject[struct{}], error) {
+	client, err := e.google()
+	if err != nil {
+		return gate.Subject[struct{}]{}, err
+	}
+	names, err := resolveAll(client, "resources", args.Resources, gcp.HeldKinds)
+	if err != nil || len(names) == 0 {
+		return gate.Subject[struct{}]{}, errors.Join(err, refuseEmpty("resources", args.Resources))
+	}
+	unused := &gcp.Unused{Client: client, Resources: names, HolderProjects: args.HolderProjects}
+	for _, pattern := range args.Ignore {
+		unused.Ignore = append(unused.Ignore, gcp.HolderPattern(pattern))
+	}
+	ids := make([]string, len(names))
+	for i, name := range names {
+		ids[i] = name.String()
+	}
+
+	subject := gate.Subject[struct{}]{ID: strings.Join(ids, ","), What: "The " + names[0].What(), Goal: "unused", LookTimeout: computeUnusedLookTimeout}
+	if len(names) > 1 {
+		subject.What += fmt.Sprintf(" (with %d more)", len(names)-1)
+	}
+	look := unused.Look
+	if args.Until == "gone" {
+		look, subject.Goal, subject.Explain, subject.LookTimeout = unused.LookUntilGone, "gone", unused.Holders, 0
+	}
+	subject.Probe = withoutOutputs(look)
+	return subject, nil
+}
+
+// resolveAll reads a list of ids or links, and drops repeats.
+func resolveAll(client *gcp.Client, attribute string, texts []string, kinds []gcp.Kind) ([]gcp.Name, error) {
+	var names []gcp.Name
+	for i, text := range texts {
+		name, err := client.Resolve(text, gcp.Place{}, kinds...)
+		if err != nil {
+			return nil, gate.On(fmt.Sprintf("%s.%d", attribute, i), err)
+		}
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
+func withoutOutputs(look func(context.Context) wait.Verdict) wait.Probe[struct{}] {
+	return func(ctx context.Context) (struct{}, wait.Verdict) { return struct{}{}, look(ctx) }
+}
