@@ -141,7 +141,7 @@ func (c *Client) send(ctx context.Context, method string, call Call, body []byte
 		// A proxy's error page may quote the request's headers.
 		refusal := newError(call, response.StatusCode, bytes.ReplaceAll(answer, []byte(token), []byte("(token)")))
 		if refusal.Code == http.StatusUnauthorized {
-			refusal.rejection = c.tokens.rejected(token)
+			refusal.rejection, refusal.deadToken = c.tokens.rejected(token), c.tokens.fixed
 		} else if refusal.fromAPI && refusal.Code < http.StatusInternalServerError {
 			c.tokens.accepted(token)
 		}

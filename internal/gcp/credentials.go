@@ -45,11 +45,6 @@ func issueToken(ctx context.Context, settings Settings, client *http.Client, wor
 	if err != nil {
 		return token{}, err
 	}
-	if file := found.JSON(); file != nil {
-		if err := checkUniverse(file, settings.universe()); err != nil {
-			return token{}, err
-		}
-	}
 	issued, err := found.Token(ctx)
 	if err != nil {
 		return token{}, judgeTokenError(err, workedEarlier)
@@ -62,33 +57,48 @@ func issueToken(ctx context.Context, settings Settings, client *http.Client, wor
 
 func findCredentials(settings Settings, client *http.Client) (*auth.Credentials, error) {
 	// The library's own logger would print tokens if GOOGLE_SDK_GO_LOGGING_LEVEL were set.
-	options := &credentials.DetectOptions{Scopes: scopes, Client: client, DisableAsyncRefresh: true, Logger: slog.New(slog.DiscardHandler)}
-	if settings.Credentials == "" {
-		found, err := credentials.DetectDefault(options)
+	options := credentials.DetectOptions{Scopes: scopes, Client: client, DisableAsyncRefresh: true, Logger: slog.New(slog.DiscardHandler)}
+	if settings.Credentials != "" {
+		file, err := readCredentials(settings.Credentials)
 		if err != nil {
-			return nil, wait.Failedf("no usable Google credentials were found").Detailf("%v", err).
-				Hintf("Set credentials or access_token in the provider's google block, or run `gcloud auth application-default login`.").Err(nil)
+			return nil, unusableCredentials(err)
 		}
-		return found, nil
+		return credentialsFromFile(file, settings.universe(), options)
 	}
 
-	unusable := func(err error) error {
-		return wait.Failedf("the Google credentials cannot be used: %v", err).
-			Hintf("credentials, or GOOGLE_CREDENTIALS, takes the path or the JSON text of a credentials file.").Err(nil)
+	found, err := credentials.DetectDefault(new(options))
+	switch {
+	case err != nil:
+		return nil, wait.Failedf("no usable Google credentials were found").Detailf("%v", err).
+			Hintf("Set credentials or access_token in the provider's google block, or run `gcloud auth application-default login`.").Err(nil)
+	case found.JSON() != nil:
+		return credentialsFromFile(found.JSON(), settings.universe(), options)
+	default:
+		return found, nil // the metadata server's
 	}
-	file, err := readCredentials(settings.Credentials)
+}
+
+func credentialsFromFile(file []byte, universe string, options credentials.DetectOptions) (*auth.Credentials, error) {
+	header, err := parseCredentials(file)
 	if err != nil {
-		return nil, unusable(err)
+		return nil, unusableCredentials(err)
 	}
-	kind, err := credentialsType(file)
-	if err != nil {
-		return nil, unusable(err)
+	// Credentials of one cloud must not be sent to another.
+	if own := cmp.Or(header.Universe, defaultUniverse); own != universe {
+		return nil, wait.Failedf("the Google credentials are for %s, but universe_domain is %s", own, universe).
+			Hintf("Set universe_domain in the provider's google block to match the credentials.").Err(nil)
 	}
-	found, err := credentials.NewCredentialsFromJSON(kind, file, options)
+	options.TokenURL = header.TokenURL // The library ignores a user's, and hashicorp/google does not.
+	found, err := credentials.NewCredentialsFromJSON(header.Type, file, &options)
 	if err != nil {
-		return nil, unusable(err)
+		return nil, unusableCredentials(err)
 	}
 	return found, nil
+}
+
+func unusableCredentials(err error) error {
+	return wait.Failedf("the Google credentials cannot be used: %v", err).
+		Hintf("credentials, or GOOGLE_CREDENTIALS, takes the path or the JSON text of a credentials file.").Err(nil)
 }
 
 // CheckCredentials says what is wrong with credentials given as text, without repeating them.
@@ -97,7 +107,7 @@ func CheckCredentials(pathOrText string) error {
 	if !isJSONText(pathOrText) {
 		return nil
 	}
-	_, err := credentialsType([]byte(pathOrText))
+	_, err := parseCredentials([]byte(pathOrText))
 	return err
 }
 
@@ -119,30 +129,21 @@ func readCredentials(pathOrText string) ([]byte, error) {
 	return file, err
 }
 
-func credentialsType(file []byte) (credentials.CredType, error) {
-	var header struct {
-		Type credentials.CredType `json:"type"`
-	}
-	if json.Unmarshal(file, &header) != nil {
-		return "", errors.New("the text is not valid JSON")
-	}
-	if header.Type == "" {
-		return "", errors.New(`the JSON has no "type", such as "service_account"`)
-	}
-	return header.Type, nil
+type credentialsHeader struct {
+	Type     credentials.CredType `json:"type"`
+	Universe string               `json:"universe_domain"`
+	TokenURL string               `json:"token_uri"`
 }
 
-// checkUniverse keeps credentials of one cloud from being sent to another.
-func checkUniverse(file []byte, universe string) error {
-	var header struct {
-		Universe string `json:"universe_domain"`
+func parseCredentials(file []byte) (credentialsHeader, error) {
+	var header credentialsHeader
+	if json.Unmarshal(file, &header) != nil {
+		return header, errors.New("the text is not valid JSON")
 	}
-	_ = json.Unmarshal(file, &header) // The library has parsed the file already.
-	if own := cmp.Or(header.Universe, defaultUniverse); own != universe {
-		return wait.Failedf("the Google credentials are for %s, but universe_domain is %s", own, universe).
-			Hintf("Set universe_domain in the provider's google block to match the credentials.").Err(nil)
+	if header.Type == "" {
+		return header, errors.New(`the JSON has no "type", such as "service_account"`)
 	}
-	return nil
+	return header, nil
 }
 
 func judgeTokenError(err error, workedEarlier bool) error {

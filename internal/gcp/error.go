@@ -27,6 +27,8 @@ type Error struct {
 	metadata map[string]string
 	// rejection is what a 401 means for the credentials in use.
 	rejection wait.Verdict
+	// deadToken says that the 401 was for a token that cannot be renewed.
+	deadToken bool
 }
 
 var (
@@ -216,6 +218,12 @@ func IsNotFound(err error) bool {
 func IsForbidden(err error) bool {
 	refusal, ok := errors.AsType[*Error](err)
 	return ok && refusal.forbidden()
+}
+
+// IsDeadToken reports whether Google rejected an access token that cannot be renewed.
+func IsDeadToken(err error) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && refusal.deadToken
 }
 
 // isRefused reports whether the API answered 403 for any reason but a rate limit.

@@ -90,7 +90,8 @@ func (a *API) remember(name gcp.Name, seen sighting) {
 	if seen.began.Before(last.began) {
 		return
 	}
-	if seen.err != nil && !gcp.IsNotFound(seen.err) {
+	// With a dead token the address is of no use, and Google's account of the 401 is the better one.
+	if seen.err != nil && !gcp.IsNotFound(seen.err) && !gcp.IsDeadToken(seen.err) {
 		seen.cluster = last.cluster
 	}
 	a.sightings[name] = seen

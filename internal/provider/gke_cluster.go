@@ -1,0 +1,128 @@
+package provider
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gcp"
+	"terraform-provider-readiness/internal/gke"
+	"terraform-provider-readiness/internal/kube"
+)
+
+// noEndpoint leaves the API server out.
+const noEndpoint = "none"
+
+type gkeClusterArgs struct {
+	Cluster           string   `tfsdk:"cluster"`
+	Project           string   `tfsdk:"project"`
+	Location          string   `tfsdk:"location"`
+	NodePools         []string `tfsdk:"node_pools"`
+	MinReadyNodes     int64    `tfsdk:"min_ready_nodes"`
+	Statuses          []string `tfsdk:"statuses"`
+	WaitForOperations *bool    `tfsdk:"wait_for_operations"`
+	Endpoint          string   `tfsdk:"endpoint"`
+	ProxyURL          string   `tfsdk:"proxy_url"`
+}
+
+type gkeClusterOut struct {
+	UID string `tfsdk:"uid"`
+}
+
+func init() {
+	register(definition[gkeClusterArgs, gkeClusterOut]{
+		Name:        "gke_cluster",
+		Description: "Waits until a GKE cluster and its node pools are `RUNNING`, no operation on them is unfinished, and the API server is ready and accepts the credentials.",
+		Attributes: []gate.Attribute{
+			clusterAttribute,
+			projectAttribute,
+			locationAttribute,
+			{
+				Name: "node_pools", Kind: gate.Strings, Check: namesA(gcp.NodePools),
+				Description: "The pools to wait for, each a name or id. They need not exist yet. Defaults to all that the cluster has, or to none on Autopilot.",
+			},
+			{
+				Name: "min_ready_nodes", Kind: gate.Int, CheckInt: gate.AtLeast(0),
+				Description: "How many of the cluster's nodes must be Ready and not cordoned. Defaults to 0.",
+			},
+			{
+				Name: "statuses", Kind: gate.Strings, Check: gate.OneOf(gke.Statuses...),
+				Description: "The statuses to accept of the cluster and its pools. Defaults to `[\"RUNNING\"]`.",
+			},
+			{
+				Name: "wait_for_operations", Kind: gate.Bool,
+				Description: "Also wait until no operation on the cluster or those pools is unfinished. Default `true`.",
+			},
+			{
+				Name: "endpoint", Check: gate.OneOf("auto", "public", "private", "dns", noEndpoint),
+				Description: "Which endpoint to dial: `public`, `dns`, `private`, or `auto` (default) for the first of those that the cluster has turned on. " +
+					"`none` leaves the API server out, for a runner with no route to it.",
+			},
+			{Name: "proxy_url", Check: emptyOr(gate.Parses(kube.ParseProxyURL)), Description: "An HTTP or SOCKS proxy to reach the API server through. Google's APIs do not use it."},
+			{Name: "uid", Role: gate.Output, Description: "GKE's unique id for the cluster. Unlike its Terraform id, it changes when the cluster is re-created."},
+		},
+		StableFor: 15 * time.Second,
+		// A look makes up to two GKE reads, so ten gates make up to 1,340 of 3,000 a minute.
+		PollInterval:  time.Second,
+		WarnOnRefresh: true,
+		Validate:      gkeClusterArgs.validate,
+		Bind:          bindGKECluster,
+	})
+}
+
+func (a gkeClusterArgs) validate() error {
+	if a.Statuses != nil && len(a.Statuses) == 0 {
+		return gate.On("statuses", errors.New("no status would be accepted: name at least one, or leave statuses out"))
+	}
+	if a.Endpoint == noEndpoint && a.MinReadyNodes > 0 {
+		return gate.On("min_ready_nodes", errors.New(`only the API server knows which nodes are ready, and endpoint = "none" leaves it out`))
+	}
+	return nil
+}
+
+func bindGKECluster(e *env, args gkeClusterArgs) (gate.Subject[gkeClusterOut], error) {
+	api, name, err := e.gkeCluster(gkeConnectionArgs{Cluster: args.Cluster, Project: args.Project, Location: args.Location})
+	if err != nil {
+		return gate.Subject[gkeClusterOut]{}, err
+	}
+	cluster, err := args.clusterWait(api, name)
+	if err != nil {
+		return gate.Subject[gkeClusterOut]{}, err
+	}
+	out := func(uid string) gkeClusterOut { return gkeClusterOut{UID: uid} }
+	return gate.Subject[gkeClusterOut]{
+		ID:      name.String(),
+		What:    "GKE " + name.What(),
+		Probe:   withOutputs(cluster.Probe, out),
+		Refresh: withOutputs(cluster.Refresh, out),
+		Explain: cluster.Explain,
+	}, nil
+}
+
+func (a gkeClusterArgs) clusterWait(api *gke.API, name gcp.Name) (*gke.ClusterWait, error) {
+	cluster := &gke.ClusterWait{API: api, Name: name, Statuses: a.Statuses, WaitForOperations: gate.Or(a.WaitForOperations, true)}
+	if a.Statuses == nil {
+		cluster.Statuses = []string{"RUNNING"}
+	}
+	if a.NodePools != nil {
+		cluster.NodePools = []string{}
+	}
+	for i, text := range a.NodePools {
+		pool, err := gke.ParseNodePool(text, name)
+		if err != nil {
+			return nil, gate.On(fmt.Sprintf("node_pools.%d", i), err)
+		}
+		cluster.NodePools = append(cluster.NodePools, pool)
+	}
+	if a.Endpoint == noEndpoint {
+		return cluster, nil
+	}
+	source, err := kube.ThroughProxy(api.Source(name, cmp.Or(gke.Endpoint(a.Endpoint), gke.Auto)), a.ProxyURL)
+	if err != nil {
+		return nil, gate.On("proxy_url", err)
+	}
+	cluster.Server = kube.Endpoint{MinReadyNodes: int(a.MinReadyNodes)}.Probe(source)
+	return cluster, nil
+}
