@@ -1,0 +1,66 @@
+//go:build acceptance
+
+package provider
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"testing"
+)
+
+// hangs is the status of a page that never answers.
+const hangs = -1
+
+// lifecycleSite is the target of the lifecycle tests: pages whose status a test sets, 200 at first.
+type lifecycleSite struct {
+	url string
+
+	mu       sync.Mutex
+	statuses map[string]int
+	looks    map[string]int
+}
+
+func newLifecycleSite(t *testing.T) *lifecycleSite {
+	t.Helper()
+	s := &lifecycleSite{statuses: map[string]int{}, looks: map[string]int{}}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.mu.Lock()
+		status := s.statuses[r.URL.Path]
+		s.looks[r.URL.Path]++
+		s.mu.Unlock()
+		if status == hangs {
+			<-r.Context().Done()
+		} else if status != 0 {
+			w.WriteHeader(status)
+		}
+	}))
+	t.Cleanup(server.Close)
+	s.url = server.URL
+	return s
+}
+
+func (s *lifecycleSite) set(status int, pages ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, page := range pages {
+		s.statuses[page] = status
+	}
+}
+
+// takeLooks returns the number of requests for each page since the last call.
+func (s *lifecycleSite) takeLooks() map[string]int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	looks := s.looks
+	s.looks = map[string]int{}
+	return looks
+}
+
+func (s *lifecycleSite) looked(page string) func() bool {
+	return func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.looks[page] > 0
+	}
+}
