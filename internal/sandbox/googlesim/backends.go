@@ -91,6 +91,8 @@ type BackendService struct {
 	Description           string
 	Network               string
 	Backends              []Backend
+	// HealthCheck is an id. If it is empty, one with the service's name is listed.
+	HealthCheck string
 	// NoHealthCheck is as for serverless and internet NEGs.
 	NoHealthCheck bool
 }
@@ -111,7 +113,7 @@ func (b BackendService) fields() object {
 		"backends": each(b.Backends, func(backend Backend) object { return object{"group": link(backend.Group)} }),
 	}
 	if !b.NoHealthCheck {
-		fields["healthChecks"] = []string{link(computeID(b.Project, b.Region, "healthChecks", b.Name))}
+		fields["healthChecks"] = []string{link(cmp.Or(b.HealthCheck, computeID(b.Project, b.Region, "healthChecks", b.Name)))}
 	}
 	return fields
 }

@@ -126,15 +126,15 @@ func (c *call) renderCluster(k Cluster) object {
 	hasIP := k.Endpoint != "" || k.PrivateEndpoint != ""
 	network := networkID(cmp.Or(k.Network, "default"), k.Project)
 	subnetwork := subnetworkID(cmp.Or(k.Subnetwork, "default"), k.Project, k.location())
-	return object{
+	defaults := object{"currentMasterVersion": gkeVersion, "currentNodeVersion": gkeVersion, "legacyAbac": object{}}
+	return merge(defaults, e.sent, object{
 		"name": k.Name, "id": e.uid(), "selfLink": gkeLink(k.ID()), "zone": k.location(), "location": k.location(),
-		"createTime":           timestamp(e.created),
-		"status":               c.enum(clusterStatuses, cmp.Or(k.Status, "RUNNING")),
-		"statusMessage":        k.StatusMessage,
-		"conditions":           each(k.Conditions, c.renderCondition),
-		"autopilot":            object{"enabled": k.Autopilot},
-		"currentMasterVersion": gkeVersion, "currentNodeVersion": gkeVersion,
-		"network": lastSegment(network), "subnetwork": lastSegment(subnetwork),
+		"createTime":    timestamp(e.created),
+		"status":        c.enum(clusterStatuses, cmp.Or(k.Status, "RUNNING")),
+		"statusMessage": k.StatusMessage,
+		"conditions":    each(k.Conditions, c.renderCondition),
+		"autopilot":     object{"enabled": k.Autopilot},
+		"network":       lastSegment(network), "subnetwork": lastSegment(subnetwork),
 		"networkConfig":     object{"network": network, "subnetwork": subnetwork},
 		"nodePools":         each(pools, c.renderPool),
 		"instanceGroupUrls": each(groups, managerLink),
@@ -150,18 +150,18 @@ func (c *call) renderCluster(k Cluster) object {
 				"publicEndpoint": k.Endpoint, "privateEndpoint": k.PrivateEndpoint,
 			},
 		}),
-	}
+	})
 }
 
 func (c *call) renderPool(p NodePool) object {
-	return object{
-		"name": p.Name, "selfLink": gkeLink(p.ID()), "version": gkeVersion,
+	return merge(object{"version": gkeVersion}, c.entries[p.ID()].sent, object{
+		"name": p.Name, "selfLink": gkeLink(p.ID()),
 		"status":            c.enum(poolStatuses, cmp.Or(p.Status, "RUNNING")),
 		"statusMessage":     p.StatusMessage,
 		"conditions":        each(p.Conditions, c.renderCondition),
 		"instanceGroupUrls": each(p.Groups, managerLink),
 		"locations":         each(p.Groups, func(group string) string { return segment(group, "zones") }),
-	}
+	})
 }
 
 func (c *call) renderCondition(k Condition) object {

@@ -116,8 +116,7 @@ func (w *world) renderCompute(r computeResource) object {
 		delete(rendered, "creationTimestamp")
 		rendered["insertTime"], rendered["startTime"] = timestamp(e.created), timestamp(e.created)
 	}
-	maps.Copy(rendered, prune(r.fields()))
-	return rendered
+	return prune(merge(e.sent, rendered, r.fields()))
 }
 
 func getCompute(c *call) (object, *apiError) {

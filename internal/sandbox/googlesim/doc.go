@@ -18,6 +18,11 @@
 //		googlesim.Edit(sim, cluster, func(c *googlesim.Cluster) { c.Status = "RUNNING" })
 //	})
 //
+// hashicorp/google can create, change and destroy networks, load balancers,
+// private services connections, Cloud SQL instances, clusters and node pools in
+// it, and is refused what Google refuses. Its operations finish at once; a test
+// that wants something late changes it in a [Sim.After] hook.
+//
 // [Sim.Env] points this provider and hashicorp/google at the simulator,
 // [Sim.Fail] injects faults, [Sim.Requests] and [Sim.Await] read the request
 // log, and [Sim.Play] runs a timeline.

@@ -57,6 +57,19 @@ func (s *Sim) Env() map[string]string {
 	return env
 }
 
+// Strays lists what clients tried to reach beyond loopback, and were refused.
+// It leaves out hashicorp/google's look-up of its own email, which has no
+// endpoint setting and which that provider does without.
+func (s *Sim) Strays() []string {
+	var strays []string
+	for _, r := range s.Requests(Match{}) {
+		if r.Service == MetadataTrap || (r.Service == ProxyTrap && r.Path != "openidconnect.googleapis.com:443") {
+			strays = append(strays, r.Service+" "+r.Path)
+		}
+	}
+	return strays
+}
+
 func (s *Sim) host() string {
 	return strings.TrimPrefix(s.URL, "http://")
 }

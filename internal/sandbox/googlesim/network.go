@@ -1,10 +1,6 @@
 package googlesim
 
-import (
-	"cmp"
-	"strconv"
-	"strings"
-)
+import "cmp"
 
 // The peering behind private services access, and the network of Google's own
 // that it leads to, which no caller may read.
@@ -18,6 +14,8 @@ const (
 type Network struct {
 	Project, Name string
 	Peerings      []Peering
+	// Auto marks an auto mode network.
+	Auto bool
 }
 
 // Peering is one side of a VPC peering.
@@ -34,8 +32,7 @@ func (n Network) ID() string { return computeID(n.Project, "global", "networks",
 
 func (n Network) fields() object {
 	return object{
-		"autoCreateSubnetworks": always(false),
-		"routingConfig":         object{"routingMode": "REGIONAL"},
+		"autoCreateSubnetworks": always(n.Auto),
 		"peerings": each(n.Peerings, func(p Peering) object {
 			state, details := p.state(), "Waiting for peer network to connect."
 			if state == "ACTIVE" {
@@ -51,8 +48,9 @@ func (n Network) fields() object {
 	}
 }
 
-func (p Peering) name() string  { return cmp.Or(p.Name, ServicesPeering) }
-func (p Peering) state() string { return cmp.Or(p.State, "ACTIVE") }
+func (p Peering) isServices() bool { return p.name() == ServicesPeering }
+func (p Peering) name() string     { return cmp.Or(p.Name, ServicesPeering) }
+func (p Peering) state() string    { return cmp.Or(p.State, "ACTIVE") }
 
 // Subnetwork is a subnetwork, in DefaultRegion unless it says.
 type Subnetwork struct {
@@ -114,49 +112,4 @@ func (o ComputeOperation) fields() object {
 		progress = 100
 	}
 	return object{"operationType": o.Type, "targetLink": link(o.Target), "status": status, "progress": always(progress)}
-}
-
-// Connection is a network's private services connection. The peering that goes
-// with it is put on the Network, since the two can disagree.
-type Connection struct {
-	Network string
-	// Ranges are the names of reserved addresses.
-	Ranges []string
-	// Peering is ServicesPeering if empty.
-	Peering string
-}
-
-// ID implements Resource.
-func (n Connection) ID() string { return networkID(n.Network, "") + "/connection" }
-
-const connectionsPath = "/v1/services/(?:servicenetworking.googleapis.com|-)/connections"
-
-func connectionRoutes() []route {
-	return []route{on("servicenetworking", "GET "+connectionsPath, "", listConnections)}
-}
-
-// consumerNetwork admits the call to a network as Service Networking names it,
-// which is by project number, and returns its id.
-func (c *call) consumerNetwork(name, permission string) (string, *apiError) {
-	number := segment(name, "projects")
-	if _, err := strconv.ParseUint(number, 10, 64); err != nil || !strings.HasPrefix(name, "projects/"+number+"/global/networks/") {
-		return "", badRequest("badRequest", "The network must be given as projects/{project number}/global/networks/{name}, not %q.", name)
-	}
-	if err := c.enter(number, permission); err != nil {
-		return "", err
-	}
-	return networkID(lastSegment(name), c.project), nil
-}
-
-func listConnections(c *call) (object, *apiError) {
-	network, err := c.consumerNetwork(c.Query.Get("network"), "servicenetworking.services.get")
-	if err != nil {
-		return nil, err
-	}
-	return object{"connections": each(all[Connection](c.world, network+"/"), func(n Connection) object {
-		return object{
-			"network": c.Query.Get("network"), "peering": cmp.Or(n.Peering, ServicesPeering),
-			"reservedPeeringRanges": n.Ranges, "service": "services/servicenetworking.googleapis.com",
-		}
-	})}, nil
 }

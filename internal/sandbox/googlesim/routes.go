@@ -38,6 +38,7 @@ var allRoutes = sync.OnceValue(func() []route {
 	return slices.Concat(
 		tokenRoutes(), projectRoutes(), serviceRoutes(), gkeRoutes(),
 		computeRoutes(), connectionRoutes(), sqlRoutes(),
+		gkeWriteRoutes(), poolWriteRoutes(), computeWriteRoutes(), sqlWriteRoutes(),
 	)
 })
 

@@ -47,8 +47,9 @@ type Sim struct {
 	routes []route
 	log    requestLog
 
-	mu    sync.Mutex // guards world
-	world world
+	mu      sync.Mutex // guards world and hosting
+	world   world
+	hosting hosting
 }
 
 // Start serves a new world on a free loopback port until Close.

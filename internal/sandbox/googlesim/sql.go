@@ -79,16 +79,16 @@ func (c *call) renderSQLInstance(i SQLInstance) object {
 		{"type": "PRIMARY", "ipAddress": i.PublicIP},
 		{"type": "PRIVATE", "ipAddress": i.PrivateIP},
 	}, func(address object) bool { return address["ipAddress"] == "" })
-	return object{
+	return merge(object{"settings": object{"settingsVersion": "1"}}, c.entries[i.ID()].sent, object{
 		"kind": "sql#instance", "name": i.Name, "project": c.project, "region": region, "selfLink": sqlRoot + i.ID(),
 		"backendType": "SECOND_GEN", "instanceType": "CLOUD_SQL_INSTANCE", "createTime": timestamp(c.entries[i.ID()].created),
 		"connectionName": c.project + ":" + region + ":" + i.Name, "ipAddresses": addresses,
 		"state": cmp.Or(i.State, "RUNNABLE"), "suspensionReason": i.SuspensionReasons,
 		"settings": object{
-			"kind": "sql#settings", "settingsVersion": "1", "activationPolicy": cmp.Or(i.ActivationPolicy, "ALWAYS"),
+			"kind": "sql#settings", "activationPolicy": cmp.Or(i.ActivationPolicy, "ALWAYS"),
 			"ipConfiguration": object{"ipv4Enabled": always(i.PublicIP != ""), "privateNetwork": networkID(i.Network, i.Project)},
 		},
-	}
+	})
 }
 
 func listSQLOperations(c *call) (object, *apiError) {

@@ -24,6 +24,8 @@ type entry struct {
 	// serial tells a re-created resource from the one that had its name.
 	serial  int
 	created time.Time
+	// sent is what a client wrote, which is handed back beneath the typed fields.
+	sent object
 }
 
 type world struct {
@@ -139,4 +141,9 @@ func (e *entry) numericID() string {
 
 func timestamp(t time.Time) string {
 	return t.UTC().Format(time.RFC3339Nano)
+}
+
+func (w *world) operationName() string {
+	w.serial++
+	return fmt.Sprintf("operation-%d-%d", time.Now().UnixMilli(), w.serial)
 }
