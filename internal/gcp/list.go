@@ -31,6 +31,9 @@ type warning struct {
 // partial reports whether the warning says that results are missing.
 func (w warning) partial() bool { return w.Code == "UNREACHABLE" || w.Code == "PARTIAL_SUCCESS" }
 
+// throttled reports whether results are missing because of Compute's quota on what filters leave out.
+func (w warning) throttled() bool { return w.Code == "LIST_OVERHEAD_QUOTA_EXCEED" }
+
 // List returns the items of every page. If the listing is not complete, it returns an error
 // beside the items that it did see.
 func List[T any](ctx context.Context, c *Client, call Call) ([]T, error) {
@@ -83,6 +86,8 @@ func Aggregated[T any](ctx context.Context, c *Client, call Call) ([]T, error) {
 			all = append(all, items...)
 			if note.partial() {
 				p.Unreachables = append(p.Unreachables, scope)
+			} else if note.throttled() {
+				p.Warning = note
 			}
 		}
 		return p, err
@@ -111,6 +116,11 @@ func eachPage[Items any](call Call, fetch func(Call) (page[Items], error)) error
 				return lostPage(call, err)
 			}
 			return err
+		}
+		if p.Warning.throttled() {
+			verdict := wait.Pendingf("the listing of %s is incomplete: Compute's quota for filtered lists is used up", call.What).Hintf("Raise poll_interval.")
+			verdict.Throttled = true
+			return verdict.Err(nil)
 		}
 		unreachable = append(unreachable, p.Unreachables...)
 		partial = partial || p.Warning.partial()

@@ -1,6 +1,7 @@
 package gcp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -79,7 +80,7 @@ func (t PeeringTarget) judge(network peeredNetwork) (Peering, wait.Verdict) {
 		return Peering{}, t.missing(network)
 	}
 	entry := network.Peerings[i]
-	peer, readable := ParseLink(entry.Network)
+	peer, readable := t.peerOf(entry)
 	switch {
 	case !readable:
 		return Peering{}, wait.Pendingf("peering %q has %q as its peer, which is not a network", entry.Name, entry.Network)
@@ -102,8 +103,15 @@ func (t PeeringTarget) judge(network peeredNetwork) (Peering, wait.Verdict) {
 	return Peering{}, verdict.Hintf("A peering needs both sides. Check that %s exists and has a peering back to %s.", peer, t.Network)
 }
 
+// peerOf reads a peering's link, which may leave the project out if it is the network's own.
+func (t PeeringTarget) peerOf(entry peeringEntry) (Name, bool) {
+	peer, ok := ParseLink(entry.Network)
+	peer.Project = cmp.Or(peer.Project, t.Network.Project)
+	return peer, ok
+}
+
 func (t PeeringTarget) peersWith(entry peeringEntry) bool {
-	peer, _ := ParseLink(entry.Network)
+	peer, _ := t.peerOf(entry)
 	return t.Peer == Name{} || (peer.Name == t.Peer.Name && MaybeSameProject(peer.Project, t.Peer.Project))
 }
 

@@ -32,7 +32,7 @@ func (o sqlOperation) open() bool   { return o.Status != "DONE" }
 func (o sqlOperation) failed() bool { return len(o.Error.Errors) > 0 }
 
 func (o sqlOperation) creates() bool {
-	return slices.Contains([]string{"CREATE", "CREATE_REPLICA", "CREATE_CLONE", "CLONE"}, o.OperationType)
+	return slices.Contains([]string{"CREATE", "CREATE_REPLICA", "CREATE_READ_POOL", "CREATE_CLONE", "CLONE"}, o.OperationType)
 }
 
 func (o sqlOperation) failure() string {
@@ -47,40 +47,43 @@ func (o sqlOperation) verdict(outcome string) wait.Verdict {
 	return wait.Failedf("%s: %s", outcome, o.failure()).Detailf("The operation is %s.", o.Name).Hintf(replaceFailedInstance)
 }
 
-// findOperation returns the newest operation that matches, or nil. To say that none does takes every page.
-func (w *SQLWait) findOperation(ctx context.Context, matches func(sqlOperation) bool) (*sqlOperation, error) {
+// operationsUpTo lists the operations, newest first, as far as the first that matches. To say
+// that none does takes every page.
+func (w *SQLWait) operationsUpTo(ctx context.Context, matches func(sqlOperation) bool) ([]sqlOperation, error) {
 	operations, err := ListUntil(ctx, w.Client, Call{
 		Service: SQL, Path: Path("projects", w.Name.Project, "operations"), Project: w.Name.Project,
 		Query:      url.Values{"instance": {w.Name.Name}, "maxResults": {"500"}},
 		Permission: "cloudsql.instances.get", What: "the operations of " + w.Name.What(),
 	}, func(seen []sqlOperation) bool { return slices.ContainsFunc(seen, matches) })
 	if i := slices.IndexFunc(operations, matches); i >= 0 {
-		return &operations[i], nil
+		return operations[:i+1], nil
 	}
-	return nil, err
+	return operations, err
 }
 
 // operations judges whether the instance is idle. If they could not be read, it also returns the error.
 func (w *SQLWait) operations(ctx context.Context) (wait.Verdict, error) {
-	open, err := w.findOperation(ctx, sqlOperation.open)
-	switch {
-	case err != nil:
+	operations, err := w.operationsUpTo(ctx, sqlOperation.open)
+	if err != nil {
 		return Judge(err), err
-	case open != nil:
-		return Unfinished(cmp.Or(open.OperationType, "of unknown type"), w.Name.What(), open.Name, open.InsertTime, time.Now()), nil
-	default:
-		return wait.Verdict{State: wait.Ready}, nil
 	}
+	if i := slices.IndexFunc(operations, sqlOperation.open); i >= 0 {
+		open := operations[i]
+		return Unfinished(cmp.Or(open.OperationType, "of unknown type"), w.Name.What(), open.Name, open.InsertTime, time.Now()), nil
+	}
+	return wait.Verdict{State: wait.Ready}, nil
 }
 
-// lastFailure returns the newest operation that failed, or nil. It looks no further back than the
-// newest creation, since what is older happened to another instance of the same name.
+// lastFailure returns the newest creation if it failed, since whatever failed after it is only a
+// consequence. Otherwise it returns the newest failure since then, or nil. What is older happened
+// to another instance of the same name.
 func (w *SQLWait) lastFailure(ctx context.Context) (*sqlOperation, error) {
-	found, err := w.findOperation(ctx, func(o sqlOperation) bool { return o.failed() || o.creates() })
-	if found == nil || !found.failed() {
+	operations, err := w.operationsUpTo(ctx, sqlOperation.creates)
+	failures := slices.DeleteFunc(operations, func(o sqlOperation) bool { return !o.failed() })
+	if len(failures) == 0 {
 		return nil, err
 	}
-	return found, nil
+	return &failures[max(slices.IndexFunc(failures, sqlOperation.creates), 0)], nil
 }
 
 // Explain tells of a creation that failed and left no instance to look at.
