@@ -58,12 +58,13 @@ func (s *Sim) Env() map[string]string {
 }
 
 // Strays lists what clients tried to reach beyond loopback, and were refused.
-// It leaves out hashicorp/google's look-up of its own email, which has no
-// endpoint setting and which that provider does without.
+// It leaves out two questions that hashicorp/google always asks as it starts,
+// and does without: its own email, and the project of the machine.
 func (s *Sim) Strays() []string {
 	var strays []string
 	for _, r := range s.Requests(Match{}) {
-		if r.Service == MetadataTrap || (r.Service == ProxyTrap && r.Path != "openidconnect.googleapis.com:443") {
+		expected := r.Path == "openidconnect.googleapis.com:443" || r.Path == "/computeMetadata/v1/project/project-id"
+		if (r.Service == MetadataTrap || r.Service == ProxyTrap) && !expected {
 			strays = append(strays, r.Service+" "+r.Path)
 		}
 	}

@@ -75,8 +75,11 @@ func (o object) texts(key string) []string {
 }
 
 func (o object) number(key string) int {
-	n, _ := o[key].(float64)
-	return int(n)
+	if n, ok := o[key].(float64); ok {
+		return int(n)
+	}
+	n, _ := o[key].(int)
+	return n
 }
 
 // merge lays objects over one another, the last on top, and changes none of
