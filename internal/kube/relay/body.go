@@ -1,0 +1,106 @@
+package relay
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+)
+
+const (
+	mebibyte = 1 << 20
+	// maxBody is well above the 3 MiB that an API server takes by default.
+	maxBody = 16 * mebibyte
+	// maxBodies bounds the request bodies that are in memory at one time.
+	maxBodies = 128 * mebibyte
+	// maxReadAhead is how much of an answer is read before the client sees any of it.
+	maxReadAhead = 4 * mebibyte
+)
+
+// bodyStore keeps request bodies in memory, since a held request may have to be sent twice:
+// again after a 401. The zero value is ready to use.
+type bodyStore struct{ used atomic.Int64 }
+
+// keep reads req's body. The caller gives it back with drop.
+func (s *bodyStore) keep(req *http.Request) ([]byte, error) {
+	if req.Body == nil {
+		return nil, nil
+	}
+	tooLarge := refusef(http.StatusRequestEntityTooLarge, "the request body is over the limit of %d MiB", maxBody/mebibyte)
+	room := req.ContentLength
+	switch {
+	case room > maxBody:
+		return nil, tooLarge
+	case room < 0:
+		room = maxBody
+	}
+	defer s.used.Add(-room)
+	if s.used.Add(room) > maxBodies {
+		return nil, refusef(http.StatusTooManyRequests,
+			"the request was not sent, because the bodies of waiting requests would be over the limit of %d MiB. Try again, with a lower -parallelism if need be.", maxBodies/mebibyte)
+	}
+	body, err := io.ReadAll(io.LimitReader(req.Body, maxBody+1))
+	switch {
+	case err != nil:
+		return nil, refusef(http.StatusBadRequest, "reading the request body: %v", err)
+	case len(body) > maxBody:
+		return nil, tooLarge
+	}
+	s.used.Add(int64(len(body)))
+	return body, nil
+}
+
+func (s *bodyStore) drop(body []byte) { s.used.Add(-int64(len(body))) }
+
+// streams reports whether the answer to a read may go on for as long as the client listens.
+func streams(req *http.Request) bool {
+	query := req.URL.Query()
+	for _, name := range []string{"watch", "follow"} {
+		// The API server takes any value but these two for true.
+		if value := query.Get(name); query.Has(name) && value != "0" && !strings.EqualFold(value, "false") {
+			return true
+		}
+	}
+	segments := strings.Split(strings.Trim(req.URL.Path, "/"), "/")
+	version := 1
+	if segments[0] == "apis" {
+		version = 2
+	}
+	rest := segments[min(version+1, len(segments)):]
+	if len(rest) > 4 && rest[0] == "namespaces" {
+		rest = rest[2:]
+	}
+	return len(rest) > 0 && rest[0] == "watch" || len(rest) > 2 && rest[2] == "proxy"
+}
+
+// readAhead reads the start of an answer, which is all of most. An answer that is cut off there
+// can be asked for again; if it is cut off later, onCut is called.
+func readAhead(resp *http.Response, onCut func(error)) error {
+	head, err := io.ReadAll(io.LimitReader(resp.Body, maxReadAhead))
+	if err != nil {
+		_ = resp.Body.Close()
+		return err
+	}
+	resp.Body = &startedBody{head: bytes.NewReader(head), ReadCloser: resp.Body, onCut: onCut}
+	return nil
+}
+
+// startedBody is an answer whose head has been read already.
+type startedBody struct {
+	io.ReadCloser
+	head  *bytes.Reader
+	onCut func(error)
+}
+
+func (b *startedBody) Read(p []byte) (int, error) {
+	if b.head.Len() > 0 {
+		return b.head.Read(p)
+	}
+	n, err := b.ReadCloser.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		b.onCut(err)
+	}
+	return n, err
+}

@@ -1,0 +1,118 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"slices"
+	"strings"
+)
+
+// methods are those that the Kubernetes API uses. CONNECT would name another host, and TRACE
+// would echo the cluster's credentials.
+var methods = []string{
+	http.MethodGet, http.MethodHead, http.MethodOptions,
+	http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete,
+}
+
+// Only headers that Kubernetes clients are known to need are passed on: a load balancer in
+// front of the cluster may route by any other.
+var (
+	passedHeaders = []string{
+		"Accept", "Accept-Encoding", "Audit-Id", "Cache-Control", "Connection", "Content-Encoding",
+		"Content-Type", "If-Modified-Since", "If-None-Match", "Range", "Traceparent", "Tracestate",
+		"Upgrade", "User-Agent", "X-Stream-Protocol-Version",
+	}
+	passedHeaderPrefixes = []string{impersonatePrefix, "Kubectl-", "Sec-Websocket-"}
+)
+
+const impersonatePrefix = "Impersonate-"
+
+// front faces the relay's clients. It decides which requests, and which parts of them, may go on.
+type front struct {
+	identity identity
+	proxy    *httputil.ReverseProxy
+}
+
+func newFront(identity identity, host string, transport http.RoundTripper) *front {
+	return &front{identity: identity, proxy: &httputil.ReverseProxy{
+		Rewrite:   func(r *httputil.ProxyRequest) { dropHeaders(r.Out) },
+		Transport: transport,
+		ModifyResponse: func(resp *http.Response) error {
+			// A cookie may be a credential in its own right.
+			resp.Header.Del("Set-Cookie")
+			if location := resp.Header.Get("Location"); location != "" {
+				resp.Header.Set("Location", host+location)
+			}
+			return nil
+		},
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+			refused, ok := errors.AsType[*refusal](err)
+			if !ok {
+				refused = refusef(http.StatusBadGateway, "%v", err)
+			}
+			refused.write(w)
+		},
+		ErrorLog: quiet(),
+	}}
+}
+
+func (f *front) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	if refused := f.screen(req); refused != nil {
+		refused.write(w)
+		return
+	}
+	if conn, ok := req.Context().Value(clientConnKey{}).(net.Conn); ok && isUpgrade(req) {
+		// The server lets go of an upgraded connection, and would leave it open when it closes.
+		defer context.AfterFunc(req.Context(), func() { _ = conn.Close() })()
+	}
+	f.proxy.ServeHTTP(w, req)
+}
+
+// screen returns why req may not go on, or nil.
+func (f *front) screen(req *http.Request) *refusal {
+	switch {
+	case !f.identity.admits(req.Header.Get("Authorization")):
+		return refusef(http.StatusUnauthorized, "the request does not carry this connection's token")
+	case !slices.Contains(methods, req.Method):
+		return refusef(http.StatusMethodNotAllowed, "the method %s is not relayed", req.Method)
+	case req.URL.IsAbs() || !staysBelowRoot(req.URL.Path):
+		return refusef(http.StatusBadRequest, "only a plain path on the cluster is relayed")
+	}
+	return nil
+}
+
+// staysBelowRoot reports whether path, however a server reads it, names no other host and does
+// not climb. Gateways such as Rancher's tell their clusters apart by a prefix of the path.
+func staysBelowRoot(path string) bool {
+	path = strings.ReplaceAll(path, `\`, "/")
+	if !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") {
+		return false
+	}
+	for segment := range strings.SplitSeq(path, "/") {
+		if name, _, _ := strings.Cut(segment, ";"); name == ".." {
+			return false
+		}
+	}
+	return true
+}
+
+func dropHeaders(req *http.Request) {
+	req.Trailer = nil
+	for name := range req.Header {
+		hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+		if !slices.Contains(passedHeaders, name) && !slices.ContainsFunc(passedHeaderPrefixes, hasPrefix) {
+			delete(req.Header, name)
+		}
+	}
+}
+
+func isUpgrade(req *http.Request) bool { return req.Header.Get("Upgrade") != "" }
+
+type clientConnKey struct{}
+
+func rememberClientConn(ctx context.Context, conn net.Conn) context.Context {
+	return context.WithValue(ctx, clientConnKey{}, conn)
+}

@@ -1,0 +1,125 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"terraform-provider-readiness/internal/kube"
+	"terraform-provider-readiness/internal/wait"
+)
+
+const (
+	// holdPoll is how often a held request asks for a connection. Most of those asks are
+	// answered from memory: see redialGap.
+	holdPoll = 50 * time.Millisecond
+	// spentHold replaces the hold once one has run out, until the cluster answers again.
+	// Otherwise each batch of resources would sit out a whole hold of its own.
+	spentHold = 5 * time.Second
+)
+
+// holder is the transport behind the front: it holds each request until the cluster can take it.
+type holder struct {
+	upstream        *upstream
+	journal         *journal
+	holdFor         time.Duration
+	emptyWhenAbsent bool
+	// holds ends when requests may no longer be held.
+	holds context.Context //nolint:containedctx // It is the relay's lifetime, not a call's.
+
+	bodies bodyStore
+	spent  atomic.Bool
+}
+
+func (h *holder) RoundTrip(req *http.Request) (*http.Response, error) {
+	body, err := h.bodies.keep(req)
+	if err != nil {
+		return nil, err
+	}
+	defer h.bodies.drop(body)
+
+	x := &exchange{upstream: h.upstream, journal: h.journal, req: req, body: body}
+	if x.tryOpenLink(); !x.over() {
+		if gaveUp := h.hold(x); !x.over() {
+			return nil, h.giveUp(req, gaveUp)
+		}
+	}
+	switch {
+	case errors.Is(x.err, kube.ErrClusterGone):
+		return h.absent(req)
+	case x.err != nil:
+		return nil, x.err
+	}
+	h.spent.Store(false)
+	h.journal.resumed()
+	return x.answer, nil
+}
+
+// hold tries x on new connections until it is over. If it is not, the result says why.
+func (h *holder) hold(x *exchange) *wait.Error {
+	ctx, cancel := context.WithCancelCause(x.req.Context())
+	defer cancel(nil)
+	policy := wait.Policy{Timeout: h.holdFor, DenialGrace: h.holdFor, PollInterval: holdPoll, FailFast: true}
+	if h.spent.Load() {
+		policy.Timeout = min(h.holdFor, spentHold)
+	}
+	probe := func(look context.Context) (struct{}, wait.Verdict) { return struct{}{}, x.tryNewLink(look) }
+
+	// A request that comes after an interrupt gets its one try, and one that is held ends at once.
+	interrupted := func() { cancel(context.Cause(h.holds)) }
+	if h.holds.Err() == nil {
+		defer context.AfterFunc(h.holds, interrupted)()
+	}
+	_, err := wait.Until(ctx, policy, wait.Subject[struct{}]{Probe: probe}, func(change wait.Change) {
+		switch {
+		case change.State == wait.Ready:
+		case h.holds.Err() != nil:
+			interrupted()
+		default:
+			h.journal.held(change.State, change.Reason)
+		}
+	})
+	gaveUp, _ := errors.AsType[*wait.Error](err)
+	return gaveUp
+}
+
+func (h *holder) giveUp(req *http.Request, gaveUp *wait.Error) error {
+	cause, cluster := gaveUp.Last, h.journal.cluster
+	switch {
+	case req.Context().Err() != nil:
+		if h.holds.Err() == nil && isRead(req) && gaveUp.Elapsed > time.Second {
+			h.journal.warnf("A client stopped waiting for a read while it was held: %s. If a plan creates objects that exist, make it again.", cause.Reason)
+		}
+		return gaveUp
+	case gaveUp.Ending == wait.GaveUpInterrupted:
+		cause = wait.Pendingf("%v: %s", errInterrupted, cause.Reason).Hintf("Run again.")
+	case gaveUp.Ending != wait.GaveUpFailed:
+		h.spent.Store(true)
+		cause.Reason = "hold_for (" + h.holdFor.String() + ") ran out: " + cause.Reason
+		if cause.Hint != "" {
+			cause.Hint += " "
+		}
+		cause.Hint += "If the cluster only needs longer, raise hold_for."
+	}
+	return h.fail(req, cause, refusef(http.StatusServiceUnavailable, "gave up on %s, %s. %s", cluster, cause.Reason, cause.Hint))
+}
+
+func (h *holder) absent(req *http.Request) (*http.Response, error) {
+	cluster := h.journal.cluster
+	if h.emptyWhenAbsent {
+		h.journal.warnf(`The cluster does not exist. With when_absent = "empty" it was shown as empty, so its objects leave the state.`)
+		return answerAsEmpty(req, cluster)
+	}
+	cause := wait.Failedf("%v", kube.ErrClusterGone).Hintf(
+		`Check its name, project and location. If it is gone for good, set when_absent = "empty" to let its objects leave the state. If this run creates it, make what uses it depend on its gate.`)
+	return nil, h.fail(req, cause, refusef(http.StatusServiceUnavailable, "%s does not exist. %s", cluster, cause.Hint))
+}
+
+func (h *holder) fail(req *http.Request, cause wait.Verdict, refused *refusal) error {
+	if isRead(req) {
+		h.journal.lostRead(req, cause)
+	}
+	return refused
+}

@@ -1,0 +1,126 @@
+// Package relay lends one cluster's connection to other programs on this machine, through a TLS
+// server on loopback. Its address is known before the cluster exists, and it holds requests
+// while the cluster cannot answer them.
+package relay
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"terraform-provider-readiness/internal/kube"
+	"terraform-provider-readiness/internal/wait"
+)
+
+const (
+	// DefaultHoldFor ends a hold before Helm's own five minutes do, so that the user gets our reason.
+	DefaultHoldFor = 4 * time.Minute
+	// defaultPatience is how long a server that answers may refuse or fail /readyz.
+	defaultPatience = 30 * time.Second
+)
+
+var errInterrupted = errors.New("the run was interrupted")
+
+// Options says how a Relay treats a cluster that does not answer.
+type Options struct {
+	// HoldFor is how long a request may wait for the cluster. Zero means DefaultHoldFor.
+	HoldFor time.Duration
+	// EmptyWhenAbsent makes a cluster that does not exist look empty, instead of failing requests.
+	EmptyWhenAbsent bool
+	// OnChange, if set, is told why requests are held, and when they go on. Calls do not overlap.
+	OnChange func(wait.Change)
+
+	// patience stands in for defaultPatience in tests.
+	patience time.Duration
+}
+
+// Relay is an open relay to one cluster.
+type Relay struct {
+	// Host is the relay's URL, CertificatePEM is what its clients must trust, and Token is what
+	// they must present. None of them is of any use once it is closed.
+	Host, CertificatePEM, Token string
+
+	server   *http.Server
+	served   chan struct{}
+	upstream *upstream
+	journal  *journal
+
+	endHolds    context.CancelCauseFunc
+	endRequests context.CancelFunc
+	// serving is held for reading by each request, so that Close can wait for the last one.
+	serving sync.RWMutex
+}
+
+// Open starts a relay to the cluster that source names. It asks source for nothing until a
+// request comes. The caller must call Close.
+func Open(source kube.Source, options Options) (*Relay, error) {
+	identity, err := newIdentity()
+	if err != nil {
+		return nil, fmt.Errorf("making the relay's certificate: %w", err)
+	}
+	requests, endRequests := context.WithCancel(context.Background())
+	listener, err := new(net.ListenConfig).Listen(requests, "tcp4", "127.0.0.1:0")
+	if err != nil {
+		endRequests()
+		return nil, fmt.Errorf("listening on loopback: %w", err)
+	}
+	holds, endHolds := context.WithCancelCause(requests)
+
+	r := &Relay{
+		Host: "https://" + listener.Addr().String(), CertificatePEM: identity.pem, Token: identity.token,
+		served: make(chan struct{}), endHolds: endHolds, endRequests: endRequests,
+		journal: &journal{cluster: source.String(), opened: time.Now(), onChange: options.OnChange},
+	}
+	r.upstream = newUpstream(source, cmp.Or(options.patience, defaultPatience), r.journal)
+	front := newFront(identity, r.Host, &holder{
+		upstream: r.upstream, journal: r.journal, holds: holds,
+		holdFor: cmp.Or(options.HoldFor, DefaultHoldFor), emptyWhenAbsent: options.EmptyWhenAbsent,
+	})
+	r.server = &http.Server{
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+			r.serving.RLock()
+			defer r.serving.RUnlock()
+			if requests.Err() != nil {
+				panic(http.ErrAbortHandler)
+			}
+			front.ServeHTTP(w, req)
+		}),
+		TLSConfig:         &tls.Config{Certificates: []tls.Certificate{identity.certificate}, MinVersion: tls.VersionTLS12},
+		ReadHeaderTimeout: time.Minute,
+		BaseContext:       func(net.Listener) context.Context { return requests },
+		ConnContext:       rememberClientConn,
+		ErrorLog:          quiet(),
+	}
+	go func() {
+		defer close(r.served)
+		_ = r.server.ServeTLS(listener, "", "") // It ends with ErrServerClosed.
+	}()
+	return r, nil
+}
+
+// Interrupt fails the requests that are held, and holds no more. Requests that the cluster can
+// answer still go through, so that work in progress may end in order.
+func (r *Relay) Interrupt() { r.endHolds(errInterrupted) }
+
+// Close ends every request and connection, and says what the user has to know.
+func (r *Relay) Close() Report {
+	r.endRequests()
+	_ = r.server.Close() // Its only error is the listener's, which is closed either way.
+	<-r.served
+	r.serving.Lock()
+	defer r.serving.Unlock()
+	r.upstream.close()
+	return r.journal.report()
+}
+
+// quiet drops net/http's own complaints. They are about clients that hung up, and the standard
+// logger would write them to the plugin's stderr.
+func quiet() *log.Logger { return log.New(io.Discard, "", 0) }

@@ -1,0 +1,75 @@
+package relay
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// refusal is a failure that the relay answers in the cluster's place. It is written as a
+// Kubernetes Status, whose message clients show to the user. It never has a Retry-After header,
+// on which client-go would send a write again.
+type refusal struct {
+	code    int
+	message string
+}
+
+func refusef(code int, format string, args ...any) *refusal {
+	return &refusal{code: code, message: "readiness_kube_connection: " + fmt.Sprintf(format, args...)}
+}
+
+func (r *refusal) Error() string { return r.message }
+
+var statusReasons = map[int]metav1.StatusReason{
+	http.StatusBadRequest:            metav1.StatusReasonBadRequest,
+	http.StatusUnauthorized:          metav1.StatusReasonUnauthorized,
+	http.StatusForbidden:             metav1.StatusReasonForbidden,
+	http.StatusNotFound:              metav1.StatusReasonNotFound,
+	http.StatusMethodNotAllowed:      metav1.StatusReasonMethodNotAllowed,
+	http.StatusRequestEntityTooLarge: metav1.StatusReasonRequestEntityTooLarge,
+	http.StatusTooManyRequests:       metav1.StatusReasonTooManyRequests,
+	http.StatusServiceUnavailable:    metav1.StatusReasonServiceUnavailable,
+}
+
+func (r *refusal) write(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(r.code)
+	// An error here means that the client has gone.
+	_ = json.NewEncoder(w).Encode(metav1.Status{ //nolint:errchkjson // As above.
+		TypeMeta: metav1.TypeMeta{Kind: "Status", APIVersion: "v1"},
+		Status:   metav1.StatusFailure,
+		Code:     int32(r.code), //nolint:gosec // An HTTP status has three digits.
+		Reason:   statusReasons[r.code],
+		Message:  r.message,
+	})
+}
+
+// emptyDiscovery is what a cluster with nothing in it would list.
+var emptyDiscovery = map[string]string{
+	"/api":  `{"kind":"APIVersions","versions":[],"serverAddressByClientCIDRs":[]}`,
+	"/apis": `{"kind":"APIGroupList","apiVersion":"v1","groups":[]}`,
+}
+
+// answerAsEmpty answers req for a cluster that does not exist, so that the client forgets its objects.
+func answerAsEmpty(req *http.Request, cluster string) (*http.Response, error) {
+	if !isRead(req) && req.Method != http.MethodDelete {
+		return nil, refusef(http.StatusServiceUnavailable,
+			"%s does not exist, so nothing can be written to it. If this configuration creates it, make this resource depend on its gate.", cluster)
+	}
+	list, ok := emptyDiscovery[strings.TrimSuffix(req.URL.Path, "/")]
+	if !ok || !isRead(req) {
+		return nil, refusef(http.StatusNotFound, "not found, because %s does not exist", cluster)
+	}
+	return &http.Response{
+		StatusCode:    http.StatusOK,
+		Header:        http.Header{"Content-Type": {"application/json"}},
+		Body:          io.NopCloser(bytes.NewReader([]byte(list))),
+		ContentLength: int64(len(list)),
+		Request:       req,
+	}, nil
+}

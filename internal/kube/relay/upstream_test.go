@@ -1,0 +1,182 @@
+package relay
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestNothingIsLookedUpUntilARequestNeedsIt(t *testing.T) {
+	t.Parallel()
+	source := sourceOf(newAPIServer(t))
+	c := open(t, source, Options{})
+	if got := source.count(); got != 0 {
+		t.Errorf("opening made %d look-ups", got)
+	}
+	c.get("/api").want(t, http.StatusOK)
+	c.post("/api", "").want(t, http.StatusOK)
+	if got := source.count(); got != 1 {
+		t.Errorf("two requests made %d look-ups, want 1", got)
+	}
+}
+
+func TestAClusterIsFoundAtItsNewAddress(t *testing.T) {
+	t.Parallel()
+	old, replacement := newAPIServer(t), newAPIServer(t)
+	source := sourceOf(old)
+	c := open(t, source, Options{})
+	c.post("/api/x", "").want(t, http.StatusOK)
+
+	old.setDown(true)
+	source.pointAt(replacement)
+	c.post("/api/x", "").want(t, http.StatusOK)
+	wantCount(t, replacement.requests("/api/x"), 1)
+}
+
+func TestWritesFollowASourceThatMovesWhileTheOldClusterAnswers(t *testing.T) {
+	t.Parallel()
+	old, replacement := newAPIServer(t), newAPIServer(t)
+	source := sourceOf(old)
+	c := open(t, source, Options{})
+	c.get("/api/x").want(t, http.StatusOK)
+
+	source.pointAt(replacement)
+	source.Forget()
+	c.post("/api/x", "").want(t, http.StatusOK)
+	c.get("/api/x").want(t, http.StatusOK)
+	wantCount(t, replacement.requests("/api/x"), 2)
+}
+
+func TestAClusterIsFoundWithItsNewCA(t *testing.T) {
+	t.Parallel()
+	server := newAPIServer(t)
+	source := sourceOf(server)
+	c := open(t, source, Options{})
+	c.post("/api/x", "").want(t, http.StatusOK)
+
+	next := mustIdentity(t)
+	server.set(func(s *apiServer) { s.identity = next })
+	c.post("/api/x", "").want(t, http.StatusOK)
+	if got := source.count(); got < 2 {
+		t.Errorf("made %d look-ups, want another for the new CA", got)
+	}
+}
+
+func TestAnUntrustedServerGetsNoRequest(t *testing.T) {
+	t.Parallel()
+	server := newAPIServer(t)
+	config := server.config()
+	config.CAData = []byte(mustIdentity(t).pem)
+	c := open(t, fixedSource(config), Options{patience: time.Nanosecond})
+	reply := c.start(c.request(http.MethodGet, "/api", ""))
+	c.awaitProgress("certificate")
+	c.Interrupt()
+	reply().wantStatus(t, http.StatusServiceUnavailable, "certificate")
+	wantCount(t, server.requests("/"), 0)
+}
+
+func TestEveryConnectionFirstPassesReadyz(t *testing.T) {
+	t.Parallel()
+	server := newAPIServer(t)
+	server.onReadyz(inTurn(
+		answer(http.StatusForbidden, "forbidden"),
+		answer(http.StatusInternalServerError, "[+]ping ok\n[-]informer-sync failed: reason withheld\nreadyz check failed"),
+		answer(http.StatusOK, "<html>Sign in</html>"),
+		answer(http.StatusOK, "ok"),
+	))
+	c := open(t, sourceOf(server), Options{patience: generous})
+	c.get("/apis").want(t, http.StatusOK)
+	if got := server.requests("/"); len(got) != 5 || got[4].uri != "/apis" {
+		t.Fatalf("the server saw %v, want the read after four checks", got)
+	}
+	wantText(t, c.progress(), "403", "informer-sync")
+
+	c.post("/api/x", "").want(t, http.StatusOK)
+	checked := map[string]bool{}
+	for _, request := range server.requests("/") {
+		if request.uri == "/readyz" {
+			checked[request.conn] = true
+		} else if !checked[request.conn] {
+			t.Errorf("%s came on a connection that had not passed /readyz", request.uri)
+		}
+	}
+	wantNothingToReport(t, c)
+}
+
+func TestAServerThatNeverPassesReadyzIsLetThrough(t *testing.T) {
+	t.Parallel()
+	for _, code := range []int{http.StatusForbidden, http.StatusNotFound, http.StatusInternalServerError, http.StatusServiceUnavailable} {
+		t.Run(http.StatusText(code), func(t *testing.T) {
+			t.Parallel()
+			const patience = 600 * time.Millisecond
+			server := newAPIServer(t)
+			server.onReadyz(func(w http.ResponseWriter, req *http.Request) {
+				w.Header().Set("Connection", "close")
+				answer(code, "no")(w, req)
+			})
+			c := open(t, sourceOf(server), Options{patience: patience})
+			began := time.Now()
+			c.get("/api/x").want(t, http.StatusOK)
+			if held := time.Since(began); held < patience {
+				t.Errorf("held for %s, want %s", held, patience)
+			}
+
+			checks := len(server.requests("/readyz"))
+			c.post("/api/x", "").want(t, http.StatusOK)
+			wantCount(t, server.requests("/readyz"), checks+1)
+			if report := c.Close(); report.LostReads != 0 || len(report.Warnings) != 1 || !strings.Contains(report.Warnings[0], "/readyz") {
+				t.Errorf("got %+v, want one warning", report)
+			}
+		})
+	}
+}
+
+func TestPatienceStartsAgainAfterAnOutage(t *testing.T) {
+	t.Parallel()
+	const patience = 600 * time.Millisecond
+	server := newAPIServer(t)
+	server.onReadyz(answer(http.StatusForbidden, "no"))
+	source := sourceOf(server)
+	c := open(t, source, Options{patience: patience})
+	c.post("/api/x", "").want(t, http.StatusOK)
+
+	server.setDown(true)
+	lookUps := source.count()
+	reply := c.start(c.request(http.MethodPost, "/api/x", ""))
+	eventually(t, "a failed dial", func() bool { return source.count() > lookUps })
+	began := time.Now()
+	server.setDown(false)
+	reply().want(t, http.StatusOK)
+	if held := time.Since(began); held < patience {
+		t.Errorf("held for %s after the server came back, want %s", held, patience)
+	}
+}
+
+func TestAGatewayWithNothingBehindItIsAnOutage(t *testing.T) {
+	t.Parallel()
+	server := newAPIServer(t)
+	server.onReadyz(answer(http.StatusServiceUnavailable, "no healthy upstream"))
+	server.onRequest(answer(http.StatusServiceUnavailable, "no healthy upstream"))
+	c := open(t, sourceOf(server), Options{patience: time.Nanosecond})
+	reply := c.start(c.request(http.MethodPost, "/api/x", ""))
+	eventually(t, "three checks", func() bool { return len(server.requests("/readyz")) >= 3 })
+	wantCount(t, server.requests("/api/x"), 0)
+
+	server.set(func(s *apiServer) { s.readyz, s.serve = answer(http.StatusOK, "ok"), answer(http.StatusCreated, "") })
+	reply().want(t, http.StatusCreated)
+}
+
+func TestReadsShareAConnectionUntilItHasBeenQuiet(t *testing.T) {
+	t.Parallel()
+	server := newAPIServer(t)
+	c := open(t, sourceOf(server), Options{})
+	eventually(t, "two reads on one connection", func() bool {
+		c.get("/api/x").want(t, http.StatusOK)
+		return len(server.requests("/readyz")) < len(server.requests("/api/x"))
+	})
+	checks := len(server.requests("/readyz"))
+	time.Sleep(maxQuiet + time.Millisecond)
+	c.get("/api/x").want(t, http.StatusOK)
+	wantCount(t, server.requests("/readyz"), checks+1)
+}
