@@ -1,0 +1,178 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
+	"k8s.io/client-go/rest"
+
+	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/kube"
+	"terraform-provider-readiness/internal/kube/relay"
+	"terraform-provider-readiness/internal/wait"
+)
+
+func init() {
+	ephemeralResources = append(ephemeralResources, func() ephemeral.EphemeralResource { return &kubeConnection{} })
+}
+
+const (
+	kubeConnectionType = "readiness_kube_connection"
+	// relayHostKey is the private data by which Close finds what Open opened.
+	relayHostKey = "host"
+)
+
+type kubeConnectionArgs struct {
+	Kubernetes *kubernetesArgs `tfsdk:"kubernetes"`
+	HoldFor    string          `tfsdk:"hold_for"`
+	WhenAbsent string          `tfsdk:"when_absent"`
+}
+
+type kubeConnectionOut struct {
+	Host                 string `tfsdk:"host"`
+	ClusterCACertificate string `tfsdk:"cluster_ca_certificate"`
+	Token                string `tfsdk:"token"`
+	Kubeconfig           string `tfsdk:"kubeconfig"`
+}
+
+var kubeConnectionBlock = gate.Block{
+	Description: "A connection for the kubernetes, helm and kubectl providers that is always known at plan time, and holds their requests while the cluster cannot answer.",
+	Attributes: []gate.Attribute{
+		{
+			Name: "hold_for", Role: gate.Tuning, Check: gate.DurationAtLeast(time.Second),
+			Description: "How long a request is held while the API server cannot be reached. Keep it below the timeouts of the resources that use it: Helm's is five minutes. Default `4m`.",
+		},
+		{
+			Name: "when_absent", Role: gate.Tuning, Check: gate.OneOf("fail", "empty"),
+			Description: "What requests get when GKE answers that the cluster does not exist. `fail` (default): an error that names the cluster. " +
+				"`empty`: a cluster with nothing in it, so that its objects leave the state. A mistyped name would make them leave too.",
+		},
+		{Name: "host", Role: gate.Output, Description: "The relay's URL, on 127.0.0.1."},
+		{Name: "cluster_ca_certificate", Role: gate.Output, Description: "The relay's own certificate, as PEM."},
+		{Name: "token", Role: gate.Output, Sensitive: true, Description: "The relay's own token. It is of no use to the cluster, nor after this run."},
+		{Name: "kubeconfig", Role: gate.Output, Sensitive: true, Description: "The other three outputs as the text of a kubeconfig, for scripts."},
+	},
+	Blocks: []gate.Block{kubernetesBlock},
+}
+
+type kubeConnection struct {
+	host *host // nil until the provider is configured
+}
+
+var (
+	_ ephemeral.EphemeralResourceWithConfigure      = (*kubeConnection)(nil)
+	_ ephemeral.EphemeralResourceWithValidateConfig = (*kubeConnection)(nil)
+	_ ephemeral.EphemeralResourceWithClose          = (*kubeConnection)(nil)
+)
+
+func (c *kubeConnection) Metadata(_ context.Context, _ ephemeral.MetadataRequest, resp *ephemeral.MetadataResponse) {
+	resp.TypeName = kubeConnectionType
+}
+
+func (c *kubeConnection) Schema(_ context.Context, _ ephemeral.SchemaRequest, resp *ephemeral.SchemaResponse) {
+	resp.Schema = kubeConnectionBlock.EphemeralSchema()
+}
+
+func (c *kubeConnection) Configure(_ context.Context, req ephemeral.ConfigureRequest, _ *ephemeral.ConfigureResponse) {
+	c.host, _ = req.ProviderData.(*host)
+}
+
+func (c *kubeConnection) ValidateConfig(ctx context.Context, req ephemeral.ValidateConfigRequest, resp *ephemeral.ValidateConfigResponse) {
+	resp.Diagnostics = kubeConnectionBlock.Validate(ctx, req.Config.Raw)
+}
+
+func (c *kubeConnection) Open(ctx context.Context, req ephemeral.OpenRequest, resp *ephemeral.OpenResponse) {
+	config := req.Config.Raw
+	if resp.Diagnostics = kubeConnectionBlock.Validate(ctx, config); resp.Diagnostics.HasError() {
+		return
+	}
+	args, diags := gate.Decode[kubeConnectionArgs](ctx, kubeConnectionBlock, config)
+	if resp.Diagnostics.Append(diags...); diags.HasError() {
+		return
+	}
+	source, err := c.source(args.Kubernetes, kubeConnectionBlock.Certainty(config))
+	if err != nil {
+		resp.Diagnostics.Append(gate.Invalid(err)...)
+		return
+	}
+	opened, err := relay.Open(source, relay.Options{
+		HoldFor:         gate.DurationOr(args.HoldFor, relay.DefaultHoldFor),
+		EmptyWhenAbsent: args.WhenAbsent == "empty",
+		OnChange: func(change wait.Change) {
+			// ctx has ended by now, and is kept for its logger.
+			c.host.Progress.Report(ctx, fmt.Sprintf("%s %s [%s] %s: %s", kubeConnectionType, source, change.At.Round(time.Second), change.State, change.Reason))
+		},
+	})
+	if err != nil {
+		resp.Diagnostics.AddError("Could not open a relay to "+source.String(), err.Error())
+		return
+	}
+	resp.Result.Raw, diags = gate.WithOutputs(ctx, kubeConnectionBlock, config, kubeConnectionOut{
+		Host: opened.Host, ClusterCACertificate: opened.CertificatePEM, Token: opened.Token, Kubeconfig: opened.Kubeconfig(),
+	})
+	resp.Diagnostics.Append(diags...)
+	resp.Diagnostics.Append(resp.Private.SetKey(ctx, relayHostKey, []byte(strconv.Quote(opened.Host)))...)
+	if resp.Diagnostics.HasError() {
+		opened.Close()
+		return
+	}
+	openRelays.add(opened)
+}
+
+// source returns where the relay leads. Settings that are not known yet still give a relay,
+// which leads nowhere: without a host of ours, the other providers would dial localhost.
+func (c *kubeConnection) source(own *kubernetesArgs, ownCertainty gate.Certainty) (kube.Source, error) {
+	env := c.host.NewEnv()
+	source, err := env.kubeSource(own)
+	if max(ownCertainty, env.Certainty()) != gate.Known {
+		return unknownSource{}, nil
+	}
+	return source, err
+}
+
+func (c *kubeConnection) Close(ctx context.Context, req ephemeral.CloseRequest, resp *ephemeral.CloseResponse) {
+	quoted, diags := req.Private.GetKey(ctx, relayHostKey)
+	resp.Diagnostics = diags
+	relayHost, _ := strconv.Unquote(string(quoted))
+	if opened := openRelays.take(relayHost); opened != nil {
+		resp.Diagnostics.Append(relayDiagnostics(opened.Close())...)
+	}
+}
+
+func relayDiagnostics(report relay.Report) diag.Diagnostics {
+	var diags diag.Diagnostics
+	for _, warning := range report.Warnings {
+		diags.AddWarning("Note on the connection to "+report.Cluster, warning)
+	}
+	if report.LostReads == 0 {
+		return diags
+	}
+	reads := report.FirstLost
+	if report.LostReads > 1 {
+		reads = fmt.Sprintf("%d reads, the first of them %s", report.LostReads, report.FirstLost)
+	}
+	detail := fmt.Sprintf("It gave up on %s: %s.\n\n"+
+		"The run fails here because helm_release takes a failed read for a release that is gone, and would drop it from the state.",
+		reads, strings.TrimSuffix(report.Cause.Reason, "."))
+	if report.Cause.Hint != "" {
+		detail += "\n\nNext: " + report.Cause.Hint
+	}
+	diags.AddError("The connection could not read from "+report.Cluster, detail)
+	return diags
+}
+
+// unknownSource stands for a connection whose settings are known only after apply.
+type unknownSource struct{}
+
+func (unknownSource) Config(context.Context) (*rest.Config, error) {
+	return nil, wait.Failedf("its settings are not known until apply, so nothing was dialled").
+		Hintf("Give readiness_kube_connection a kubernetes block of its own that refers to no resource, such as a gke block with a plain name.").Err(nil)
+}
+
+func (unknownSource) Forget()        {}
+func (unknownSource) String() string { return "the cluster" }

@@ -1,0 +1,38 @@
+package provider
+
+import (
+	"sync"
+
+	"terraform-provider-readiness/internal/kube/relay"
+)
+
+// openRelays holds this process's relays from the call that opens one to the call that closes it.
+var openRelays = relaySet{byHost: map[string]*relay.Relay{}}
+
+type relaySet struct {
+	mu     sync.Mutex
+	byHost map[string]*relay.Relay
+}
+
+func (s *relaySet) add(r *relay.Relay) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.byHost[r.Host] = r
+}
+
+// take removes a relay and returns it, or nil.
+func (s *relaySet) take(host string) *relay.Relay {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r := s.byHost[host]
+	delete(s.byHost, host)
+	return r
+}
+
+func (s *relaySet) interrupt() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, r := range s.byHost {
+		r.Interrupt()
+	}
+}

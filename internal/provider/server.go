@@ -1,0 +1,33 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+)
+
+// frameworkServer is all that the framework's server offers. The plugin server finds the
+// optional parts by type assertion, so a wrapper has to carry them over.
+type frameworkServer interface {
+	tfprotov6.ProviderServer
+	tfprotov6.ActionServer
+	tfprotov6.ListResourceServer
+	tfprotov6.StateStoreServer
+}
+
+// server adds one thing to the framework's: open relays hear of Ctrl-C. The framework tells only
+// calls in progress, and a relay lives between calls. Helm and kubectl do not cancel their
+// requests, so a held one would keep an interrupted run alive.
+type server struct{ frameworkServer }
+
+// NewServer returns the provider as it is served to the CLI.
+func NewServer(version string) tfprotov6.ProviderServer {
+	framework := providerserver.NewProtocol6(New(version))()
+	return server{framework.(frameworkServer)} //nolint:forcetypeassert,errcheck // Every test with the binary would fail.
+}
+
+func (s server) StopProvider(ctx context.Context, req *tfprotov6.StopProviderRequest) (*tfprotov6.StopProviderResponse, error) {
+	openRelays.interrupt()
+	return s.frameworkServer.StopProvider(ctx, req)
+}
