@@ -2,6 +2,7 @@ package gcp
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/url"
 	"slices"
@@ -49,13 +50,9 @@ type candidate struct {
 		} `json:"subnetworks"`
 	} `json:"nats"`
 
-	Purpose  string `json:"purpose"`
-	Metadata struct {
-		Items []struct {
-			Key   string `json:"key"`
-			Value string `json:"value"`
-		} `json:"items"`
-	} `json:"metadata"`
+	Purpose string `json:"purpose"`
+	// Metadata is a list of items on a VM, but a free map on a service attachment.
+	Metadata json.RawMessage `json:"metadata"`
 
 	RouteType      string `json:"routeType"`
 	NextHopNetwork string `json:"nextHopNetwork"`
@@ -97,7 +94,16 @@ func (c candidate) isGeneratedRoute() bool {
 
 // manager returns the instance group manager that made a VM.
 func (c candidate) manager() (Name, bool) {
-	for _, item := range c.Metadata.Items {
+	var metadata struct {
+		Items []struct {
+			Key   string `json:"key"`
+			Value string `json:"value"`
+		} `json:"items"`
+	}
+	if json.Unmarshal(c.Metadata, &metadata) != nil {
+		return Name{}, false
+	}
+	for _, item := range metadata.Items {
 		if item.Key == "created-by" {
 			return ParseLink(item.Value)
 		}

@@ -166,7 +166,7 @@ func (h *HTTP) transport(ctx context.Context, at hop, via *url.URL) *http.Transp
 		transport.TLSClientConfig = &tls.Config{
 			MinVersion:         tls.VersionTLS12,
 			RootCAs:            h.Roots,
-			InsecureSkipVerify: h.Insecure, //nolint:gosec // The user asked for it.
+			InsecureSkipVerify: h.Insecure,
 		}
 		if at.own {
 			transport.TLSClientConfig.Certificates = h.Certificates

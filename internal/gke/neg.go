@@ -1,0 +1,80 @@
+package gke
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"terraform-provider-readiness/internal/gcp"
+	"terraform-provider-readiness/internal/kube"
+	"terraform-provider-readiness/internal/wait"
+)
+
+var (
+	serviceResource   = kube.Resource{GroupVersionKind: schema.GroupVersionKind{Version: "v1", Kind: "Service"}, Plural: "services", Namespaced: true}
+	namespaceResource = kube.Resource{GroupVersionKind: schema.GroupVersionKind{Version: "v1", Kind: "Namespace"}, Plural: "namespaces"}
+)
+
+// ServiceNEGs are the network endpoint groups that GKE makes for one port of a Service.
+type ServiceNEGs struct {
+	Google  *gcp.Client
+	Cluster *kube.Client
+
+	Project   string
+	Namespace string
+	Service   string
+	Port      int64
+	// Zones, if empty, are those that the Service lists.
+	Zones        []string
+	MinEndpoints int
+}
+
+// NEGs are what a backend service needs to know.
+type NEGs struct {
+	Name string
+	// SelfLinks is keyed by zone.
+	SelfLinks map[string]string
+}
+
+// Look reads the Service, and then asks Compute, since the annotation can come before the NEGs.
+func (s ServiceNEGs) Look(ctx context.Context) (NEGs, wait.Verdict) {
+	service, err := s.Cluster.Get(ctx, serviceResource, s.Namespace, s.Service)
+	if kube.IsMissing(err) {
+		return NEGs{}, wait.Pendingf("Service %s/%s does not exist", s.Namespace, s.Service).
+			Hintf("Check service and namespace, and that the gate comes after whatever creates the Service.")
+	} else if err != nil {
+		return NEGs{}, kube.Judge(err)
+	}
+	name, zones, verdict := s.announced(service)
+	if verdict.State != wait.Ready {
+		return NEGs{}, verdict
+	}
+	zones = slices.Compact(slices.Sorted(slices.Values(zones)))
+
+	found, err := s.Google.ZonalNEGs(ctx, s.Project, name, zones)
+	if err != nil {
+		return NEGs{}, gcp.Judge(err)
+	}
+	clusterUID, err := s.clusterUID(ctx)
+	if err != nil {
+		return NEGs{}, kube.Judge(err)
+	}
+	negs, verdict := s.judge(name, zones, found, clusterUID)
+	verdict.Identity = string(service.GetUID())
+	return negs, verdict
+}
+
+// clusterUID is how GKE's controller signs its NEGs. It is empty for a caller that may not read it.
+func (s ServiceNEGs) clusterUID(ctx context.Context) (string, error) {
+	system, err := s.Cluster.Get(ctx, namespaceResource, "", "kube-system")
+	switch {
+	case kube.StatusOf(err).Code == http.StatusForbidden:
+		return "", nil
+	case err != nil:
+		return "", err
+	default:
+		return string(system.GetUID()), nil
+	}
+}

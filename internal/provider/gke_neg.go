@@ -1,0 +1,92 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gcp"
+	"terraform-provider-readiness/internal/gke"
+	"terraform-provider-readiness/internal/kube"
+	"terraform-provider-readiness/internal/wait"
+)
+
+// A look takes one of Compute's reads for each zone. This allows for five zones.
+const gkeNEGPoll = 5 * time.Second
+
+type gkeNEGArgs struct {
+	Kubernetes   *kubernetesArgs `tfsdk:"kubernetes"`
+	Namespace    string          `tfsdk:"namespace"`
+	Service      string          `tfsdk:"service"`
+	Port         int64           `tfsdk:"port"`
+	Project      string          `tfsdk:"project"`
+	Zones        []string        `tfsdk:"zones"`
+	MinEndpoints int64           `tfsdk:"min_endpoints"`
+}
+
+type gkeNEGOut struct {
+	Name      string            `tfsdk:"neg_name"`
+	SelfLinks map[string]string `tfsdk:"self_links"`
+}
+
+func init() {
+	register(definition[gkeNEGArgs, gkeNEGOut]{
+		Name:          "gke_neg",
+		Description:   "Waits until GKE has made the network endpoint groups (NEGs) of a Service's port in every zone, and gives their links.",
+		PollInterval:  gkeNEGPoll,
+		WarnOnRefresh: true,
+		Attributes: []gate.Attribute{
+			{Name: "namespace", Check: emptyOr(kube.CheckNamespace), Description: "The Service's namespace. Default `default`."},
+			{Name: "service", Required: true, Check: kube.CheckName, Description: "The Service's name."},
+			{Name: "port", Kind: gate.Int, Required: true, CheckInt: gate.Between(1, 65535), Description: "The Service's `port`, not its `targetPort`."},
+			{
+				Name: "project", Check: emptyOr(gcp.CheckProject),
+				Description: "The project of the NEGs. Defaults to the cluster's with a `gke` connection, and otherwise to the provider's.",
+			},
+			{
+				Name: "zones", Kind: gate.Strings, Check: gcp.CheckZone,
+				Description: "The zones that must have the NEG. Default: those that the Service's NEG status lists.",
+			},
+			{
+				Name: "min_endpoints", Kind: gate.Int, CheckInt: gate.AtLeast(0),
+				Description: "How many endpoints must be attached, counted over those zones, whatever their health. Default `0`.",
+			},
+			{Name: "neg_name", Role: gate.Output, Description: "The NEG's name, which is the same in every zone."},
+			{Name: "self_links", Kind: gate.StringMap, Role: gate.Output, Description: "Each NEG's self link, by zone."},
+		},
+		Blocks:   []gate.Block{kubernetesBlock},
+		Validate: func(args gkeNEGArgs) error { return refuseEmpty("zones", args.Zones) },
+		Bind:     bindGKENEG,
+	})
+}
+
+func bindGKENEG(e *env, args gkeNEGArgs) (gate.Subject[gkeNEGOut], error) {
+	// Both are asked for before either error counts, so that the gate is known to use both.
+	google, googleErr := e.google()
+	cluster, clusterErr := e.kubeClient(args.Kubernetes)
+	if err := cmp.Or(googleErr, clusterErr); err != nil {
+		return gate.Subject[gkeNEGOut]{}, err
+	}
+	// A GKE connection goes by its cluster's id.
+	gkeCluster, _ := gcp.ParseName(cluster.String(), gcp.Clusters)
+	negs := gke.ServiceNEGs{
+		Google: google, Cluster: cluster, Project: cmp.Or(args.Project, gkeCluster.Project, google.Defaults().Project),
+		Namespace: cmp.Or(args.Namespace, kube.DefaultNamespace), Service: args.Service, Port: args.Port,
+		Zones: args.Zones, MinEndpoints: int(args.MinEndpoints),
+	}
+	if negs.Project == "" {
+		return gate.Subject[gkeNEGOut]{}, gate.On("project",
+			errors.New("the NEGs have no project: set project here, in the provider's google block or in GOOGLE_PROJECT"))
+	}
+	id := fmt.Sprintf("%s/%s:%d", negs.Namespace, negs.Service, negs.Port)
+	return gate.Subject[gkeNEGOut]{
+		ID: id, What: "The NEG of Service " + id,
+		Probe: func(ctx context.Context) (gkeNEGOut, wait.Verdict) {
+			found, verdict := negs.Look(ctx)
+			return gkeNEGOut(found), verdict
+		},
+	}, nil
+}
