@@ -1,0 +1,108 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/kube"
+	"terraform-provider-readiness/internal/kube/manifest"
+	"terraform-provider-readiness/internal/kube/status"
+	"terraform-provider-readiness/internal/wait"
+)
+
+// admissionLookTimeout outlasts the 30 seconds that a webhook may be given, so that the API
+// server gets to say which one hung.
+const admissionLookTimeout = 40 * time.Second
+
+type kubeAdmissionArgs struct {
+	Kubernetes *kubernetesArgs `tfsdk:"kubernetes"`
+	YAML       string          `tfsdk:"yaml"`
+	Namespace  string          `tfsdk:"namespace"`
+	Webhooks   []string        `tfsdk:"webhooks"`
+	ReadyWhen  *string         `tfsdk:"ready_when"`
+	DeniedBy   string          `tfsdk:"denied_by"`
+}
+
+func init() {
+	register(definition[kubeAdmissionArgs, struct{}]{
+		Name:         "kube_admission",
+		Description:  "Waits until admission webhooks and policies really answer, by server-side dry runs of sample objects. Nothing is stored.",
+		StableFor:    3 * time.Second,
+		PollInterval: kubePollInterval,
+		Attributes: []gate.Attribute{
+			{
+				Name: "yaml", Required: true, Check: gate.Parses(readSamples),
+				Description: "The samples, as YAML or JSON in any number of documents. Each has a `name` or a `generateName`, and may exist already.",
+			},
+			{
+				Name: "namespace", Check: emptyOr(kube.CheckNamespace),
+				Description: "The namespace of samples that name none. It must exist. Defaults to `default`.",
+			},
+			{
+				Name: "webhooks", Kind: gate.Strings, Check: checkAdmitterName,
+				Description: "Webhooks that must be registered, each by its `webhooks[].name` in any configuration. " +
+					"Without this, `ready_when` or `denied_by`, a cluster that has no webhook yet passes.",
+			},
+			{
+				Name: "ready_when", Check: gate.Parses(status.CompileTest), ConflictsWith: []string{"denied_by"},
+				Description: "A CEL expression over `object`, each sample as admitted, that must be true. Use it to see a mutating webhook's change.",
+			},
+			{
+				Name: "denied_by", Check: checkAdmitterName,
+				Description: "The webhook or ValidatingAdmissionPolicy that must refuse each sample. Use it to wait until a rule is enforced.",
+			},
+		},
+		Blocks: []gate.Block{kubernetesBlock},
+		Bind:   bindKubeAdmission,
+	})
+}
+
+func readSamples(text string) ([]manifest.Object, error) {
+	samples, err := manifest.Read(text)
+	if err != nil {
+		return nil, err
+	}
+	return samples, kube.CheckSamples(samples)
+}
+
+func checkAdmitterName(name string) error {
+	if name == "" {
+		return errors.New("a name cannot be empty")
+	}
+	if strings.ContainsAny(name, " \t\r\n/\"'") {
+		return fmt.Errorf(`%q is not the name of a webhook or policy, such as "webhook.cert-manager.io"`, name)
+	}
+	return nil
+}
+
+func bindKubeAdmission(e *env, args kubeAdmissionArgs) (gate.Subject[struct{}], error) {
+	client, err := e.kubeClient(args.Kubernetes)
+	if err != nil {
+		return gate.Subject[struct{}]{}, err
+	}
+	admission := kube.Admission{Namespace: args.Namespace, Webhooks: args.Webhooks, DeniedBy: args.DeniedBy}
+	if admission.Samples, err = readSamples(args.YAML); err != nil {
+		return gate.Subject[struct{}]{}, gate.On("yaml", err)
+	}
+	if args.ReadyWhen != nil {
+		if admission.ReadyWhen, err = status.CompileTest(*args.ReadyWhen); err != nil {
+			return gate.Subject[struct{}]{}, gate.On("ready_when", err)
+		}
+	}
+	first := admission.Samples[0]
+	samples := first.Kind + " " + cmp.Or(first.Name, first.GenerateName+"*")
+	if more := len(admission.Samples) - 1; more > 0 {
+		samples += fmt.Sprintf(" and %d more", more)
+	}
+	return gate.Subject[struct{}]{
+		ID:          samples,
+		What:        "Admission of " + samples,
+		Probe:       func(ctx context.Context) (struct{}, wait.Verdict) { return struct{}{}, admission.Look(ctx, client) },
+		LookTimeout: admissionLookTimeout,
+	}, nil
+}
