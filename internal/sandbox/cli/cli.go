@@ -25,6 +25,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"testing"
 
@@ -54,20 +55,28 @@ var (
 	OldOpenTofu  = CLI{Name: "old-tofu", Program: tools.OldOpenTofu}
 )
 
-// Selected returns Terraform and OpenTofu, or the one that SANDBOX_CLI names.
-func Selected(t testing.TB) []CLI {
-	t.Helper()
+// Selection returns Terraform and OpenTofu, or the one that SANDBOX_CLI names.
+func Selection() ([]CLI, error) {
 	switch name := os.Getenv("SANDBOX_CLI"); name {
 	case "":
-		return []CLI{Terraform, OpenTofu}
+		return []CLI{Terraform, OpenTofu}, nil
 	case Terraform.Name:
-		return []CLI{Terraform}
+		return []CLI{Terraform}, nil
 	case OpenTofu.Name:
-		return []CLI{OpenTofu}
+		return []CLI{OpenTofu}, nil
 	default:
-		t.Fatalf("SANDBOX_CLI is %q, want terraform or tofu", name)
-		return nil
+		return nil, fmt.Errorf("SANDBOX_CLI is %q, want terraform or tofu", name)
 	}
+}
+
+// Selected is Selection for a test.
+func Selected(t testing.TB) []CLI {
+	t.Helper()
+	selection, err := Selection()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return selection
 }
 
 // Each runs test as a parallel subtest for each selected CLI, and makes t parallel too if it is

@@ -42,6 +42,9 @@ type Diagnostic struct {
 	Detail   string `json:"detail"`
 	// Address is the resource's, where the CLI gives it; validate does not always.
 	Address string `json:"address"`
+	Range   struct {
+		Filename string `json:"filename"`
+	} `json:"range"`
 	Snippet struct {
 		// Context is the enclosing block, as in `resource "readiness_tcp" "db"`.
 		Context string `json:"context"`
@@ -52,8 +55,8 @@ type Diagnostic struct {
 
 // String holds every field, and is what the Want methods of Result match against.
 func (d Diagnostic) String() string {
-	return fmt.Sprintf("%s: %s\n  with %s in %s\n  at %s\n%s",
-		d.Severity, d.Summary, d.Address, d.Snippet.Context, strings.TrimSpace(d.Snippet.Code), d.Detail)
+	return fmt.Sprintf("%s: %s\n  with %s in %s of %s\n  at %s\n%s",
+		d.Severity, d.Summary, d.Address, d.Snippet.Context, d.Range.Filename, strings.TrimSpace(d.Snippet.Code), d.Detail)
 }
 
 // Index returns the place of the first event of a type for an address, or -1.

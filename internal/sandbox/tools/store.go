@@ -2,10 +2,12 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 )
 
 // Path returns the absolute path of the program, and installs it first if need be.
@@ -18,7 +20,21 @@ func (p Program) Path(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return p.install(ctx, filepath.Join(root, ".tools"), fromConda)
+	return p.install(ctx, filepath.Join(root, ".tools"), fromAnywhere)
+}
+
+// fromAnywhere prefers conda. conda-forge has every pin for Linux on amd64, so a failure there is
+// a real one; elsewhere it may just lack the package.
+func fromAnywhere(ctx context.Context, p Program, scratch string) (string, error) {
+	path, condaErr := fromConda(ctx, p, scratch)
+	if condaErr == nil || !errors.Is(condaErr, errNoConda) && runtime.GOOS == "linux" && runtime.GOARCH == "amd64" {
+		return path, condaErr
+	}
+	path, err := publicSites.fetch(ctx, p, scratch)
+	if err != nil {
+		return "", errors.Join(condaErr, err)
+	}
+	return path, nil
 }
 
 // named resolves the value of a variable, which is a path or a name on the PATH.
