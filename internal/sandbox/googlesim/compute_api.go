@@ -64,7 +64,11 @@ func listPlaces(kind string, names ...string) handler {
 	return func(c *call) (object, *apiError) {
 		page, next, err := paginate(c, names, "maxResults", 500)
 		items := each(page, func(name string) object {
-			return object{"kind": "compute#" + kind, "name": name, "status": "UP", "selfLink": link(projectPath(c.project) + "/" + scopeOf(name))}
+			place := object{"kind": "compute#" + kind, "name": name, "status": "UP", "selfLink": link(projectPath(c.project) + "/" + scopeOf(name))}
+			if isZone(name) {
+				place["region"] = link(projectPath(c.project) + "/" + scopeOf(regionOf(name)))
+			}
+			return place
 		})
 		return object{"kind": "compute#" + kind + "List", "items": items, "nextPageToken": next}, err
 	}
@@ -115,6 +119,9 @@ func (w *world) renderCompute(r computeResource) object {
 	if collection == "operations" {
 		delete(rendered, "creationTimestamp")
 		rendered["insertTime"], rendered["startTime"] = timestamp(e.created), timestamp(e.created)
+	}
+	if collection == "networks" {
+		rendered["subnetworks"] = w.subnetworkLinks(r.ID())
 	}
 	return prune(merge(e.sent, rendered, r.fields()))
 }

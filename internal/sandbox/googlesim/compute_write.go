@@ -100,6 +100,7 @@ func (c *call) storeCompute(id string, sent object) {
 	case "firewalls":
 		r = Firewall{Project: project, Name: name, Network: network, Description: description}
 	case "forwardingRules":
+		sent = merge(object{"IPAddress": "127.0.4.1"}, prune(sent))
 		r = ForwardingRule{Project: project, Region: location, Name: name, Network: network, Subnetwork: subnetwork, Description: description}
 	case "backendServices":
 		service := BackendService{Project: project, Region: location, Name: name, Network: network, Description: description}

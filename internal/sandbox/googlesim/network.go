@@ -67,6 +67,16 @@ func (s Subnetwork) fields() object {
 	return object{"network": link(networkID(s.Network, s.Project))}
 }
 
+func (w *world) subnetworkLinks(network string) []string {
+	var links []string
+	for _, s := range all[Subnetwork](w, "") {
+		if networkID(s.Network, s.Project) == network {
+			links = append(links, link(s.ID()))
+		}
+	}
+	return links
+}
+
 // Address is a reserved address or range. With no region it is global.
 type Address struct {
 	Project, Region, Name string

@@ -1,6 +1,10 @@
 package googlesim
 
-import "net/http"
+import (
+	"fmt"
+	"net/http"
+	"strings"
+)
 
 func poolWriteRoutes() []route {
 	const permission = "container.clusters.update"
@@ -106,12 +110,15 @@ func deletePool(c *call) (object, *apiError) {
 }
 
 // removePool deletes a pool, or says why it got only half-way: the nodes go
-// first, and a group that is in use then leaves the pool empty and in ERROR.
+// first, and a group that is in use then leaves the pool empty and in ERROR. As
+// in GKE, the error names the group's template and not the group's holder.
 func (w *world) removePool(pool NodePool) (failure string) {
 	w.resize(pool, 0)
 	for _, group := range pool.Groups {
-		if reason := w.inUse(group); reason != "" {
-			pool.Status, pool.StatusMessage = "ERROR", "Google Compute Engine: "+reason+"."
+		if w.inUse(group) != "" {
+			template := computeID(segment(group, "projects"), "global", "instanceTemplates", strings.TrimSuffix(lastSegment(group), "-grp"))
+			pool.Status = "ERROR"
+			pool.StatusMessage = fmt.Sprintf("Google Compute Engine: The instance_template resource '%s' is already being used by '%s'", template, managerID(group))
 			w.put(pool)
 			return pool.StatusMessage
 		}
