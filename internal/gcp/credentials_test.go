@@ -1,0 +1,165 @@
+package gcp
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"terraform-provider-readiness/internal/sandbox/googlesim"
+	"terraform-provider-readiness/internal/wait"
+)
+
+const (
+	deployerAccount = "deployer@demo-project.iam.gserviceaccount.com"
+	readerAccount   = "reader@demo-project.iam.gserviceaccount.com"
+)
+
+// emptyHome keeps the machine's own credentials out of a test, and returns a way to write files there.
+func emptyHome(t *testing.T, sim *googlesim.Sim) (write func(name, content string) string) {
+	t.Helper()
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", "")
+	t.Setenv("GCE_METADATA_HOST", sim.Env()["GCE_METADATA_HOST"])
+	return func(name, content string) string {
+		path := filepath.Join(home, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+}
+
+func expectCaller(t *testing.T, sim *googlesim.Sim, settings Settings, account string) {
+	t.Helper()
+	if err := readNetwork(t, clientAt(sim, settings)); err != nil {
+		t.Fatal(allText(Judge(err)))
+	}
+	if requests := sim.Requests(computeAPI); requests[len(requests)-1].Account != account {
+		t.Errorf("called as %s, want %s", requests[len(requests)-1].Account, account)
+	}
+}
+
+func TestConfiguredCredentials(t *testing.T) {
+	sim, _ := worldWithNetwork(t)
+	path := emptyHome(t, sim)("key.json", sim.Key(deployerAccount))
+	for _, credentials := range []string{sim.Key(deployerAccount), "\n" + sim.Key(deployerAccount), path, "~/key.json", sim.UserCredentials(deployerAccount)} {
+		expectCaller(t, sim, Settings{Credentials: credentials}, deployerAccount)
+	}
+	// Only variables can set both.
+	expectCaller(t, sim, Settings{Credentials: path, AccessToken: googlesim.DefaultToken + "\n"}, googlesim.DefaultAccount)
+}
+
+func TestDefaultCredentialsInOrder(t *testing.T) {
+	sim, _ := worldWithNetwork(t)
+	write := emptyHome(t, sim)
+	metadata := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"access_token": %q, "expires_in": 3600}`, googlesim.DefaultToken)
+	}))
+	defer metadata.Close()
+	t.Setenv("GCE_METADATA_HOST", metadata.Listener.Addr().String())
+	expectCaller(t, sim, Settings{}, googlesim.DefaultAccount)
+
+	write(".config/gcloud/application_default_credentials.json", sim.UserCredentials(readerAccount))
+	expectCaller(t, sim, Settings{}, readerAccount)
+
+	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", write("key.json", sim.Key(deployerAccount)))
+	expectCaller(t, sim, Settings{}, deployerAccount)
+}
+
+func TestCredentialsAreLookedForOnUseAndAgainAfterAFailure(t *testing.T) {
+	sim, _ := worldWithNetwork(t)
+	write := emptyHome(t, sim)
+	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", filepath.Join(os.Getenv("HOME"), "later.json"))
+	client := clientAt(sim, Settings{})
+	expectJudged(t, readNetwork(t, client), wait.Failed, "no usable Google credentials", "gcloud auth application-default login")
+	if requests := sim.Requests(googlesim.Match{}); len(requests) > 0 {
+		t.Errorf("asked %s without credentials", requests[0].Path)
+	}
+	write("later.json", sim.Key(deployerAccount))
+	if err := readNetwork(t, client); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestUnusableCredentialsFailWithoutBeingQuoted(t *testing.T) {
+	sim, _ := worldWithNetwork(t)
+	const secret = "hunter2"
+	for part, settings := range map[string]Settings{
+		"nor a file":           {Credentials: secret + base64.StdEncoding.EncodeToString([]byte(sim.Key(deployerAccount)))},
+		"not valid JSON":       {Credentials: `{"private_key": ` + secret},
+		`no "type"`:            {Credentials: `{"private_key": "` + secret + `"}`},
+		"unsupported":          {Credentials: `{"type": "novel", "private_key": "` + secret + `"}`},
+		"line break":           {AccessToken: secret + "\nmore"},
+		"are for cloud.test":   {Credentials: `{"type": "service_account", "universe_domain": "cloud.test", "private_key": "` + secret + `"}`},
+		"domain is cloud.test": {Credentials: sim.Key(deployerAccount), UniverseDomain: "cloud.test"},
+	} {
+		if got := expectJudged(t, readNetwork(t, clientAt(sim, settings)), wait.Failed, part); strings.Contains(allText(got), secret) {
+			t.Errorf("the secret is in: %s", allText(got))
+		}
+	}
+	if requests := sim.Requests(googlesim.Match{}); len(requests) > 0 {
+		t.Errorf("asked %s with unusable credentials", requests[0].Path)
+	}
+}
+
+func TestAnswersOfTheTokenService(t *testing.T) {
+	sim, _ := worldWithNetwork(t)
+	tokens := googlesim.Match{Service: "oauth2"}
+	for _, credentials := range []string{sim.Key(deployerAccount), sim.UserCredentials(deployerAccount)} {
+		client := clientAt(sim, Settings{Credentials: credentials})
+		for _, test := range []struct {
+			fault googlesim.Fault
+			state wait.State
+			part  string
+		}{
+			{googlesim.Raw(503, "busy"), wait.Pending, "503"},
+			{googlesim.Drop(), wait.Pending, "no answer"},
+			{googlesim.Raw(400, `{"error": "invalid_grant", "error_description": "Key was deleted"}`), wait.Denied, "invalid_grant Key was deleted"},
+			{googlesim.Raw(403, "Blocked: refresh_token=hunter2"), wait.Denied, "403"},
+		} {
+			stop := sim.Fail(tokens, test.fault, googlesim.Always)
+			if got := expectJudged(t, readNetwork(t, client), test.state, test.part); strings.Contains(allText(got), "hunter2") {
+				t.Errorf("the body is in: %s", allText(got))
+			}
+			stop()
+		}
+	}
+}
+
+func TestImpersonationFollowsTheChainOfDelegates(t *testing.T) {
+	sim, _ := worldWithNetwork(t)
+	sim.Put(
+		googlesim.Account{Email: googlesim.DefaultAccount, Allow: []string{"* on serviceAccounts/" + deployerAccount}},
+		googlesim.Account{Email: deployerAccount},
+		googlesim.Account{Email: readerAccount},
+	)
+	settings := Settings{AccessToken: googlesim.DefaultToken, ImpersonateServiceAccount: readerAccount}
+	err := readNetwork(t, clientAt(sim, settings))
+	expectJudged(t, err, wait.Denied, "impersonation failed", "iam.serviceAccounts.getAccessToken", readerAccount, "roles/iam.serviceAccountTokenCreator")
+	if IsForbidden(err) {
+		t.Error("a refused impersonation reads as a refused read")
+	}
+
+	for _, delegate := range []string{deployerAccount, "projects/demo-project/serviceAccounts/" + deployerAccount, "serviceAccount:" + deployerAccount} {
+		settings.Delegates = []string{delegate}
+		expectCaller(t, sim, settings, readerAccount)
+	}
+}
+
+func TestAMissingServiceAccountIsNotAMissingTarget(t *testing.T) {
+	sim, client := worldWithNetwork(t)
+	sim.Fail(googlesim.Match{Service: "iamcredentials"}, googlesim.Status(404), 1)
+	err := readNetwork(t, client.Impersonating(readerAccount))
+	if expectJudged(t, err, wait.Pending, "impersonation failed", "was not found"); IsNotFound(err) {
+		t.Error("the network reads as absent")
+	}
+}
