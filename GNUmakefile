@@ -13,8 +13,11 @@ PLATFORM = $(shell go env GOOS)_$(shell go env GOARCH)
 # $(GET) NAME installs a pinned program into .tools, and prints its path.
 GET := go run ./internal/sandbox/tools/get
 SUITE := go run ./internal/sandbox/suite
+DOCS := go -C tools tool tfplugindocs
+DOCSFLAGS := --provider-dir=.. --provider-name=readiness --providers-schema=../.build/schema.json
 
-.PHONY: help build install tools test test-unit test-acceptance testacc bench lint fmt clean
+.PHONY: help build install demo sandbox tools test test-unit test-acceptance testacc sweep bench
+.PHONY: lint fmt schema docs docs-check dist release clean
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -27,6 +30,13 @@ install: ## Put the provider where Terraform and OpenTofu find it
 	go build -ldflags='-s -w -X main.version=$(VERSION)' -o '$(PLUGINS)/$(VERSION)/$(PLATFORM)/$(NAME)_v$(VERSION)' .
 	@echo 'Installed terraform.local/readiness/readiness $(VERSION).'
 	@echo 'Where an earlier build is in use, delete its entry in .terraform.lock.hcl and run init again.'
+
+demo: ## Watch an apply fail without gates and pass with them, on this machine alone
+	@echo 'Building; the first time takes a few minutes.'
+	@go run ./internal/sandbox/demo
+
+sandbox: ## Keep a Kubernetes API server and a simulated Google Cloud running, to try gates on
+	@go run ./internal/sandbox/serve
 
 tools: ## Get every pinned program now; other targets get those they need
 	@$(GET)
@@ -42,17 +52,42 @@ test-acceptance: build ## Run the tests that use both CLIs and a real API server
 	$(SUITE) -only acceptance -- -vet=off -count=1 -parallel=12 -timeout=30m $(TESTFLAGS)
 
 testacc: ## Run the live tests in the Google Cloud project GOOGLE_PROJECT; costs money
-	go test -tags=live -count=1 -timeout=120m -v ./internal/live $(TESTFLAGS)
+	@go run ./internal/live/announce
+	go test -tags=live -count=1 -timeout=120m -v -run='^TestLive' $(TESTFLAGS) ./internal/live
+
+sweep: ## Delete what the live tests left in GOOGLE_PROJECT
+	go run ./internal/live/sweep
 
 bench: ## Measure the gates against their peers
 	go run ./internal/sandbox/bench $(BENCHFLAGS)
 
 lint: ## Run the linters
 	lint=$$($(GET) golangci-lint) && "$$lint" run
+	actionlint=$$($(GET) actionlint) && "$$actionlint" .github/workflows/*.yml
 
 fmt: ## Format the Go code and the examples
 	lint=$$($(GET) golangci-lint) && "$$lint" fmt
 	terraform=$$($(GET) terraform) && "$$terraform" fmt -recursive examples
+
+schema: build
+	go run ./internal/sandbox/schema >.build/schema.json
+
+docs: schema ## Write docs/ from the schema, templates/ and examples/
+	$(DOCS) generate $(DOCSFLAGS) >/dev/null
+	$(DOCS) validate $(DOCSFLAGS) >/dev/null
+
+docs-check: schema ## Fail if docs/ is not what make docs would write
+	rm -rf .build/docs
+	$(DOCS) generate $(DOCSFLAGS) --rendered-website-dir=.build/docs >/dev/null
+	@diff -ru docs .build/docs || { echo 'docs/ is stale: run make docs'; exit 1; }
+	$(DOCS) validate $(DOCSFLAGS) >/dev/null
+
+dist: ## Build an unsigned snapshot of a release, for every platform, into dist/
+	goreleaser=$$($(GET) goreleaser) && VERSION=$(VERSION) "$$goreleaser" release --snapshot --clean --skip=sign $(DISTFLAGS)
+
+# For the release workflow: it needs a tag, GITHUB_TOKEN and GPG_FINGERPRINT.
+release:
+	goreleaser=$$($(GET) goreleaser) && "$$goreleaser" release --clean
 
 clean: ## Remove what was built; .tools stays
 	rm -rf .build dist

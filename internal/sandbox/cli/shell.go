@@ -111,12 +111,7 @@ func overrides(ctx context.Context, dir string, providers []tools.Program) (stri
 		if err != nil {
 			return "", err
 		}
-		name := strings.TrimPrefix(provider.Binary, tools.ProviderPrefix)
-		sources := []string{"registry.terraform.io/hashicorp/" + name, "registry.opentofu.org/hashicorp/" + name}
-		if provider == tools.KubectlProvider {
-			sources = append(sources, "registry.terraform.io/alekc/kubectl", "registry.opentofu.org/alekc/kubectl")
-		}
-		if err := link(name, path, sources...); err != nil {
+		if err := link(strings.TrimPrefix(provider.Binary, tools.ProviderPrefix), path, provider.Sources()...); err != nil {
 			return "", err
 		}
 	}

@@ -8,6 +8,8 @@
 // the user already has.
 package tools
 
+import "strings"
+
 // Program is one executable at a pinned version.
 type Program struct {
 	// Name identifies the program on the command line of tools/get.
@@ -52,6 +54,19 @@ const ProviderPrefix = "terraform-provider-"
 func provider(name, version, variable string) Program {
 	name = ProviderPrefix + name
 	return Program{Name: name, Binary: name, Version: version, Variable: variable, condaPackage: name}
+}
+
+// Sources lists the addresses by which either CLI may know a provider. Other programs have none.
+func (p Program) Sources() []string {
+	name, isProvider := strings.CutPrefix(p.Binary, ProviderPrefix)
+	if !isProvider {
+		return nil
+	}
+	sources := []string{"registry.terraform.io/hashicorp/" + name, "registry.opentofu.org/hashicorp/" + name}
+	if p == KubectlProvider {
+		sources = append(sources, "registry.terraform.io/alekc/kubectl", "registry.opentofu.org/alekc/kubectl")
+	}
+	return sources
 }
 
 // Providers lists the downstream providers.

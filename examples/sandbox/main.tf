@@ -1,0 +1,44 @@
+# For `make sandbox`, which says how to run it. The first three gates pass by themselves.
+# The last waits until you run, in another terminal with the same variables:
+#
+#   kubectl create configmap go --from-literal=greeting=hello
+
+terraform {
+  required_providers {
+    readiness = { source = "terraform.local/readiness/readiness" }
+  }
+}
+
+resource "readiness_network_peering" "main" {
+  network = "main"
+}
+
+resource "readiness_sql_instance" "main" {
+  instance   = "main"
+  depends_on = [readiness_network_peering.main]
+}
+
+resource "readiness_gke_cluster" "main" {
+  cluster         = "main"
+  location        = "us-central1-a"
+  min_ready_nodes = 1
+  stable_for      = "2s"
+}
+
+resource "readiness_kube_object" "go" {
+  api_version = "v1"
+  kind        = "ConfigMap"
+  namespace   = "default"
+  name        = "go"
+  outputs     = { greeting = "object.data.greeting" }
+
+  depends_on = [readiness_gke_cluster.main]
+}
+
+output "database" {
+  value = readiness_sql_instance.main.connection_name
+}
+
+output "greeting" {
+  value = readiness_kube_object.go.values["greeting"]
+}

@@ -1,0 +1,76 @@
+// Command demo applies examples/demo to a cluster that comes up slowly and flaps: first without its
+// gates, which fails, and then with them. SANDBOX_CLI=tofu shows it on OpenTofu.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"terraform-provider-readiness/internal/sandbox/cli"
+	"terraform-provider-readiness/internal/sandbox/controlplane"
+	"terraform-provider-readiness/internal/sandbox/googlesim"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, os.Stdout)
+	if ctx.Err() != nil {
+		fmt.Println("\nInterrupted. The sandbox has been removed.")
+	} else if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	stop()
+	if err != nil {
+		os.Exit(1)
+	}
+}
+
+const introduction = `Applying examples/demo with %s. Google Cloud is simulated; the CLI, the providers
+and the Kubernetes API server are real. The lines marked "world" tell what the cluster
+is doing, and those marked "gate" are the provider's progress_file.
+`
+
+func run(ctx context.Context, out io.Writer) error {
+	selection, err := cli.Selection()
+	if err != nil {
+		return err
+	}
+	cluster, err := controlplane.New(controlplane.Options{})
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	if err := cluster.Start(ctx); err != nil {
+		return err
+	}
+	cluster.AddToken(googlesim.DefaultToken, googlesim.DefaultAccount)
+	show := show{out: out, cli: selection[0], cluster: cluster}
+	fmt.Fprintf(out, introduction, show.cli.Name)
+
+	without, err := show.apply(ctx, "1. Without gates", "-var=gates=false")
+	if err != nil {
+		return err
+	}
+	if without.Index("apply_errored", namespace) < 0 {
+		return fmt.Errorf("without gates, creating the namespace should have failed:\n%s", without)
+	}
+
+	with, err := show.apply(ctx, "2. With gates, on a new cluster that does the same")
+	if err != nil {
+		return err
+	}
+	if with.ExitCode != 0 {
+		return errors.New("with gates, the apply should have passed")
+	}
+	if _, err := cluster.Client.Get(ctx, controlplane.Ref{APIVersion: "v1", Kind: "Namespace", Name: "app"}); err != nil {
+		return fmt.Errorf("looking for the namespace that the apply made: %w", err)
+	}
+	fmt.Fprint(out, "\nThe gates held the namespace back until the cluster worked, and it now exists.\n"+
+		"To try a configuration of your own: make sandbox\n")
+	return nil
+}

@@ -1,0 +1,54 @@
+// Command serve keeps a real Kubernetes API server and the Google simulator running, and writes the
+// variables that point Terraform, OpenTofu and kubectl at them.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"terraform-provider-readiness/internal/sandbox/googlesim"
+)
+
+const instructions = `The sandbox is running, on this machine alone:
+
+  Kubernetes     a real API server at %s, with one Node and no controllers:
+                 write any status yourself, with kubectl patch --subresource=status
+  Google Cloud   simulated: project %s has a GKE cluster (that API server) in
+                 %s, a network with private services access and a Cloud SQL
+                 instance, each called "main"
+
+In another terminal, which will then reach no HTTPS server but the sandbox:
+
+  . %s
+  cd examples/sandbox     # or any configuration of your own
+  terraform init          # or tofu
+  terraform apply
+
+init finds this checkout's provider, and hashicorp/google, kubernetes, helm, http and time.
+If it complains of checksums after a new build, delete .terraform.lock.hcl.
+
+Ctrl-C ends the sandbox and removes all that is in it.
+`
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	sandbox, err := start(ctx)
+	if err != nil {
+		return err
+	}
+	defer sandbox.close()
+	fmt.Printf(instructions, sandbox.cluster.Host, googlesim.DefaultProject, googlesim.DefaultZone, sandbox.envFile())
+	<-ctx.Done()
+	return nil
+}
