@@ -13,8 +13,9 @@ PLATFORM = $(shell go env GOOS)_$(shell go env GOARCH)
 # $(GET) NAME installs a pinned program into .tools, and prints its path.
 GET := go run ./internal/sandbox/tools/get
 SUITE := go run ./internal/sandbox/suite
-DOCS := go -C tools tool tfplugindocs
-DOCSFLAGS := --provider-dir=.. --provider-name=readiness --providers-schema=../.build/schema.json
+# $(call tfplugindocs,COMMAND) shows the tool's long log only when it fails.
+tfplugindocs = go -C tools tool tfplugindocs $(1) --provider-dir=.. --provider-name=readiness \
+	--providers-schema=../.build/schema.json >.build/docs.log 2>&1 || { grep -v DEBUG .build/docs.log | tail -n 30; exit 1; }
 
 .PHONY: help build install demo sandbox tools test test-unit test-acceptance testacc sweep bench
 .PHONY: lint fmt schema docs docs-check dist release clean
@@ -73,14 +74,14 @@ schema: build
 	go run ./internal/sandbox/schema >.build/schema.json
 
 docs: schema ## Write docs/ from the schema, templates/ and examples/
-	$(DOCS) generate $(DOCSFLAGS) >/dev/null
-	$(DOCS) validate $(DOCSFLAGS) >/dev/null
+	@$(call tfplugindocs,generate)
+	@$(call tfplugindocs,validate)
 
 docs-check: schema ## Fail if docs/ is not what make docs would write
 	rm -rf .build/docs
-	$(DOCS) generate $(DOCSFLAGS) --rendered-website-dir=.build/docs >/dev/null
+	@$(call tfplugindocs,generate --rendered-website-dir=.build/docs)
 	@diff -ru docs .build/docs || { echo 'docs/ is stale: run make docs'; exit 1; }
-	$(DOCS) validate $(DOCSFLAGS) >/dev/null
+	@$(call tfplugindocs,validate)
 
 dist: ## Build an unsigned snapshot of a release, for every platform, into dist/
 	goreleaser=$$($(GET) goreleaser) && VERSION=$(VERSION) "$$goreleaser" release --snapshot --clean --skip=sign $(DISTFLAGS)
