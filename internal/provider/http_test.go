@@ -1,0 +1,144 @@
+//go:build acceptance
+
+package provider
+
+import (
+	"crypto/tls"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"terraform-provider-readiness/internal/sandbox/cli"
+	"terraform-provider-readiness/internal/sandbox/pki"
+)
+
+// tunnelTo is a proxy that takes every CONNECT to one address, whatever was asked for.
+func tunnelTo(t *testing.T, upstream string) string {
+	t.Helper()
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		server, err := new(net.Dialer).DialContext(r.Context(), "tcp", upstream)
+		if err != nil {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		defer server.Close()
+		client, _, err := http.NewResponseController(w).Hijack()
+		if err != nil {
+			t.Error(err)
+			return
+		}
+		defer client.Close()
+		io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
+		go func() {
+			io.Copy(server, client)
+			server.Close()
+		}()
+		io.Copy(client, server)
+	}))
+	t.Cleanup(proxy.Close)
+	return proxy.URL
+}
+
+func TestHTTPSendsAndChecksWhatItIsTold(t *testing.T) {
+	cli.Each(t, func(t *testing.T, c cli.CLI) {
+		ca := pki.NewCA("site")
+		client := ca.Client("gate")
+		var stage atomic.Int32
+		mux := http.NewServeMux()
+		mux.HandleFunc("POST /query", func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			_, password, _ := r.BasicAuth()
+			got := fmt.Sprintf("%s %s %s %s %s %d", body, password, r.URL.RawQuery, r.Header.Get("X-Kept"), r.Header.Get("X-Once"), len(r.TLS.VerifiedChains))
+			if want := "ping url-s3cret key=query-s3cret kept-s3cret once-s3cret 1"; got != want {
+				t.Errorf("the request had %q, want %q", got, want)
+			}
+			w.WriteHeader([]int{http.StatusForbidden, http.StatusOK, http.StatusConflict, http.StatusConflict}[stage.Load()])
+			io.WriteString(w, []string{got, "pong", got, "pong"}[stage.Load()])
+		})
+		mux.HandleFunc("GET /up", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
+		server := httptest.NewUnstartedServer(mux)
+		server.TLS = ca.Server("app.test").TLSConfig()
+		server.TLS.ClientAuth, server.TLS.ClientCAs = tls.VerifyClientCertIfGiven, ca.Pool()
+		server.StartTLS()
+		t.Cleanup(server.Close)
+		address := server.Listener.Addr().String()
+
+		w := c.Workspace(t)
+		w.Setenv("TF_LOG_PROVIDER", "TRACE")
+		w.Setenv("TF_LOG_PATH", filepath.Join(w.Dir, "provider.log"))
+		w.Setenv("HTTPS_PROXY", tunnelTo(t, address))
+		w.Configf(`
+			resource "readiness_http" "full" {
+			  url                = "https://me:url-s3cret@app.test/query?key=query-s3cret"
+			  method             = "POST"
+			  request_body       = "ping"
+			  request_headers    = { X-Kept = "kept-s3cret" }
+			  request_headers_wo = { X-Once = "once-s3cret\n" }
+			  status_codes       = [409]
+			  body_regex         = "^pong$"
+			  ca_cert_pem        = base64encode(%q)
+			  client_cert_pem    = %q
+			  client_key_pem     = %q
+			  connect_to         = %q
+			  poll_interval      = "50ms"
+			  denial_grace       = "0s"
+			}
+			data "readiness_http" "proxy_variable" {
+			  url      = "https://app.test/up"
+			  insecure = true
+			}`, ca.PEM, client.CertPEM, client.KeyPEM, address)
+
+		apply := w.StartApply()
+		for _, reason := range []string{"HTTP 403 Forbidden, want 409", "HTTP 200 OK, want 409", "does not match body_regex"} {
+			apply.AwaitProgress(reason)
+			stage.Add(1)
+		}
+		result := apply.Wait().WantSuccess().WantNoWarnings()
+		w.WantAttribute("readiness_http.full", "id", "https://app.test/query at "+address)
+		w.WantAttribute("readiness_http.full", "status_code", "409")
+		w.WantAttribute("data.readiness_http.proxy_variable", "status_code", "204")
+		if strings.Contains(result.Stdout+result.Stderr+result.Progress+w.Read("provider.log"), "s3cret") {
+			t.Error("a secret is in the output, the progress file or the log")
+		}
+		if strings.Contains(w.Read("terraform.tfstate"), "once-s3cret") {
+			t.Error("the write-only header is in the state")
+		}
+		w.Plan().WantNoChanges()
+	})
+}
+
+func TestHTTPLoginPageIsNoSilentPass(t *testing.T) {
+	cli.Each(t, func(t *testing.T, c cli.CLI) {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != "/login" {
+				http.Redirect(w, r, "/login?state=1", http.StatusFound)
+			}
+		}))
+		t.Cleanup(server.Close)
+		w := c.Workspace(t)
+		w.Configf(`
+			resource "readiness_http" "default" { url = "%[1]s/default" }
+			resource "readiness_http" "meant" {
+			  url              = "%[1]s/meant"
+			  follow_redirects = true
+			}
+			resource "readiness_http" "strict" {
+			  url              = "%[1]s/strict"
+			  follow_redirects = false
+			  timeouts { create = "3s" }
+			}`, server.URL)
+		result := w.TryApply()
+		result.WantError("/strict was not ready", "HTTP 302", "it points to "+server.URL+"/login")
+		result.WantWarning("/default", "login or holding page")
+		if len(result.Warnings) != 1 {
+			t.Errorf("got the warnings %v, want one", result.Warnings)
+		}
+		w.WantAttribute("readiness_http.meant", "final_url", server.URL+"/login")
+	})
+}

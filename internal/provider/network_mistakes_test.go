@@ -1,0 +1,68 @@
+//go:build acceptance
+
+package provider
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"terraform-provider-readiness/internal/sandbox/cli"
+	"terraform-provider-readiness/internal/sandbox/pki"
+)
+
+func TestNetworkAndComputeMistakesAreFoundByValidate(t *testing.T) {
+	const (
+		url     = `url = "https://app.test";`
+		network = `resources = ["projects/p/global/networks/n"];`
+		neg     = `service = "web"; port = 80;`
+	)
+	ca := pki.NewCA("site")
+	mistakes := []struct{ gate, arguments, attribute, says string }{
+		{"http", `url = "app.test"`, "url", "must start with http"},
+		{"http", url + `method = "DELETE"`, "method", "not one of"},
+		{"http", url + `request_body = "x"`, "request_body", "POST"},
+		{"http", url + `method = "HEAD"; body_regex = "x"`, "body_regex", "no body"},
+		{"http", url + `body_regex = "("`, "body_regex", "missing closing"},
+		{"http", url + `status_codes = []`, "status_codes", "empty"},
+		{"http", url + `status_codes = [20]`, "status_codes", "between"},
+		{"http", url + `request_headers = { "X: y" = "z" }`, "request_headers", "no colon"},
+		{"http", url + `request_headers = { X = "a\nb" }`, "request_headers", "line break"},
+		{"http", url + `request_headers = { X = "a" }; request_headers_wo = { x = "b" }`, "request_headers_wo", "twice"},
+		{"http", url + `request_headers_wo = { X = "a" }; on_refresh = "warn"`, "request_headers_wo", "on_refresh"},
+		{"http", url + `ca_cert_pem = "ca.pem"`, "ca_cert_pem", "file()"},
+		{"http", url + fmt.Sprintf(`insecure = true; ca_cert_pem = %q`, ca.PEM), "insecure", "would not be checked"},
+		{"http", url + fmt.Sprintf(`client_cert_pem = %q`, ca.PEM), "client_cert_pem", "needs client_key_pem"},
+		{"http", url + fmt.Sprintf(`client_cert_pem = %q; client_key_pem = %q`, ca.PEM, ca.Client("x").KeyPEM), "client_key_pem", "not the certificate's own"},
+		{"http", url + `connect_to = ""`, "connect_to", "empty"},
+		{"http", url + `proxy_url = "ftp://proxy.test"`, "proxy_url", "socks5://"},
+		{"tcp", `host = "db.test:5432"; port = 1`, "host", "alone"},
+		{"tcp", `host = ""; port = 1`, "host", "empty"},
+		{"tcp", `host = "db.test"; port = 0`, "port", "between"},
+		{"dns", `name = "https://app.test"`, "name", "domain name"},
+		{"dns", `name = "app.test"; type = "SOA"`, "type", "not one of"},
+		{"dns", `name = "app.test"; expected = ["lb.test"]`, "expected[0]", "type A"},
+		{"dns", `name = "app.test"; expected = []`, "expected", "empty"},
+		{"dns", `name = "app.test"; nameservers = ["udp://ns.test"]`, "nameservers", "no scheme"},
+		{"compute_unused", `resources = []`, "resources", "empty"},
+		{"compute_unused", `resources = ["projects/p/locations/l/clusters/c/nodePools/web"]`, "resources", "managed_instance_group_urls of that"},
+		{"compute_unused", network + `ignore = ["firewall/x"]`, "ignore", "firewalls"},
+		{"compute_unused", network + `until = "free"`, "until", "not one of"},
+		{"backend_service", `backend_service = "projects/p/global/urlMaps/web"`, "backend_service", "google_compute_backend_service"},
+		{"backend_service", `backend_service = "web"; min_healthy = 0`, "min_healthy", "too small"},
+		{"backend_service", `backend_service = "web"; groups = []`, "groups", "empty"},
+		{"gke_neg", neg + `zones = ["us-central1"]`, "zones", "not the name of a zone"},
+	}
+	var config strings.Builder
+	for i, m := range mistakes {
+		fmt.Fprintf(&config, "resource \"readiness_%s\" \"m%d\" {\n%s\n}\n", m.gate, i, strings.ReplaceAll(m.arguments, ";", "\n"))
+	}
+	cli.Each(t, func(t *testing.T, c cli.CLI) {
+		w := c.Workspace(t)
+		w.Config(config.String())
+		result := w.Validate()
+		for i, m := range mistakes {
+			result.WantError(fmt.Sprintf(`"m%d"`, i), "Invalid "+m.attribute, m.says)
+		}
+	})
+}
