@@ -35,6 +35,9 @@ func (s survey) verdict() wait.Verdict {
 		verdict.Reason, verdict.Detail, verdict.Watched = "still used by "+firstFew(names), describeHolders(s.holders), false
 	}
 	verdict = despite(verdict, s.failures)
+	if slices.ContainsFunc(s.failures, IsForbidden) {
+		verdict.Hint += ` A kind of holder that cannot occur can go in ignore, as "kind/*", and is then not listed.`
+	}
 
 	var missing []string
 	for _, r := range s.resources {
