@@ -37,7 +37,8 @@ demo: ## Watch an apply fail without gates and pass with them, on this machine a
 	@go run ./internal/sandbox/demo
 
 sandbox: ## Keep a Kubernetes API server and a simulated Google Cloud running, to try gates on
-	@go run ./internal/sandbox/serve
+	@go build -o .build/serve ./internal/sandbox/serve
+	@.build/serve
 
 tools: ## Get every pinned program now; other targets get those they need
 	@$(GET)

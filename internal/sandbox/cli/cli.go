@@ -80,7 +80,8 @@ func Selected(t testing.TB) []CLI {
 }
 
 // Each runs test as a parallel subtest for each selected CLI, and makes t parallel too if it is
-// not yet. A test of actions has one CLI to run on, and calls Terraform.Workspace itself.
+// not yet. The subtests run after the caller has returned, so it must use t.Cleanup and not defer.
+// A test of actions has one CLI to run on, and calls Terraform.Workspace itself.
 func Each(t *testing.T, test func(t *testing.T, c CLI)) {
 	t.Helper()
 	parallel(t)
