@@ -17,7 +17,7 @@ SUITE := go run ./internal/sandbox/suite
 tfplugindocs = go -C tools tool tfplugindocs $(1) --provider-dir=.. --provider-name=readiness \
 	--providers-schema=../.build/schema.json >.build/docs.log 2>&1 || { grep -v DEBUG .build/docs.log | tail -n 30; exit 1; }
 
-.PHONY: help build install demo sandbox tools test test-unit test-acceptance testacc sweep bench
+.PHONY: help build install demo sandbox tools test test-unit test-acceptance testacc sweep sweep bench
 .PHONY: lint fmt schema docs docs-check dist release clean
 .NOTPARALLEL:
 
@@ -59,6 +59,9 @@ testacc: ## Run the live tests in the Google Cloud project GOOGLE_PROJECT; costs
 
 sweep: ## Delete what the live tests left in GOOGLE_PROJECT
 	go run ./internal/live/sweep
+
+sweep: ## Delete what live tests left in GOOGLE_PROJECT; SWEEPFLAGS=-older-than=2h spares running ones
+	go run ./internal/live/sweep $(SWEEPFLAGS)
 
 bench: ## Measure the gates against their peers
 	go run ./internal/sandbox/bench $(BENCHFLAGS)

@@ -1,0 +1,83 @@
+// Package live tests the Google gates in a real project, at its owner's expense. `make testacc`
+// runs it there, and `make test` runs the same test bodies against the simulator.
+package live
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"terraform-provider-readiness/internal/gcp"
+)
+
+// Project is where the live tests run.
+type Project struct {
+	ID, Zone string
+
+	client    *gcp.Client
+	endpoints map[gcp.Service]string
+}
+
+// NamedProject reads GOOGLE_PROJECT, GOOGLE_ZONE and the credentials from the environment, and
+// does no I/O. No other variable can name the project: gcloud's current one may be production.
+func NamedProject(getenv func(string) string) (*Project, error) {
+	id := getenv("GOOGLE_PROJECT")
+	if id == "" {
+		return nil, errors.New("the live tests create and delete billed resources in a real Google Cloud project, and none is named: " +
+			"set GOOGLE_PROJECT to one that is meant for tests, or run `make test`, which needs none")
+	}
+	if err := gcp.CheckProject(id); err != nil {
+		return nil, fmt.Errorf("GOOGLE_PROJECT: %w", err)
+	}
+	settings, err := gcp.Settings{}.WithEnvironment(getenv)
+	if err != nil {
+		return nil, err
+	}
+	return &Project{ID: id, Zone: cmp.Or(settings.Zone, "us-central1-a"), client: gcp.NewClient(settings), endpoints: settings.Endpoints}, nil
+}
+
+// Notice says what a run creates and costs.
+func (p *Project) Notice() string {
+	return fmt.Sprintf(`The live tests will create, in project %s and zone %s:
+  - a VPC network, a subnetwork, a reserved range and a private services connection
+  - a GKE cluster with one e2-medium node
+Expect about half an hour, and roughly US$0.10 at list prices. They delete all of it at the end.
+If they are cut short, the cluster costs roughly US$0.15 an hour until you run: make sweep
+`, p.ID, p.Zone)
+}
+
+// runPattern matches the name of a run, alone or with a suffix.
+var runPattern = regexp.MustCompile(`^(readiness-live-(\d{10})-[a-z2-7]{4})(?:-[a-z]+)?$`)
+
+// RunName is a name for all that one run creates. It holds the run's time, for the sweeper.
+func RunName(now time.Time) string {
+	return fmt.Sprintf("readiness-live-%d-%s", now.Unix(), strings.ToLower(rand.Text()[:4]))
+}
+
+// Selector tells, by a resource's name, whether to sweep it.
+type Selector func(name string) bool
+
+// OfRun selects what one run created.
+func OfRun(run string) Selector {
+	return func(name string) bool {
+		match := runPattern.FindStringSubmatch(name)
+		return match != nil && match[1] == run
+	}
+}
+
+// StartedBefore selects what every run that started before a time created.
+func StartedBefore(limit time.Time) Selector {
+	return func(name string) bool {
+		match := runPattern.FindStringSubmatch(name)
+		if match == nil {
+			return false
+		}
+		seconds, err := strconv.ParseInt(match[2], 10, 64)
+		return err == nil && time.Unix(seconds, 0).Before(limit)
+	}
+}
