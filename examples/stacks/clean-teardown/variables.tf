@@ -1,0 +1,23 @@
+variable "project" {
+  type = string
+}
+
+variable "region" {
+  type    = string
+  default = "us-central1"
+}
+
+variable "zone" {
+  type    = string
+  default = "us-central1-a"
+}
+
+variable "namespace" {
+  type    = string
+  default = "default"
+}
+
+variable "name" {
+  type    = string
+  default = "preview"
+}
