@@ -53,17 +53,6 @@ func ListUntil[T any](ctx context.Context, c *Client, call Call, enough func([]T
 	return all, err
 }
 
-// ListPost is List for a listing that takes a POST, such as listNetworkEndpoints.
-func ListPost[T, Body any](ctx context.Context, c *Client, call Call, body Body) ([]T, error) {
-	var all []T
-	err := eachPage(call, func(call Call) (page[[]T], error) {
-		p, err := Post[page[[]T]](ctx, c, call, body)
-		all = append(all, p.Items...)
-		return p, err
-	})
-	return all, err
-}
-
 // Aggregated is List for Compute's projects/{project}/aggregated/{kind}. A zone or region that
 // could not be reached makes the listing incomplete.
 func Aggregated[T any](ctx context.Context, c *Client, call Call) ([]T, error) {
