@@ -49,6 +49,11 @@ func (e *NotServedError) Verdict() wait.Verdict {
 	return verdict.Hintf("If one of those is meant, correct the API version or the kind.")
 }
 
+func isNotServed(err error) bool {
+	_, ok := errors.AsType[*NotServedError](err)
+	return ok
+}
+
 // Resolve finds how a kind is served. It reads that kind's group and version alone, so another
 // API being down does not matter. A kind that was found is remembered with the connection; one
 // that is missing is looked for afresh each time, and the error is a *NotServedError.
@@ -121,7 +126,7 @@ func (c *Client) discover(ctx context.Context, kind schema.GroupVersionKind) (Re
 			HasStatus: slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == listed.Name+"/status" }),
 		}
 		answer.link.resources.Store(resource.GroupVersionKind, resource)
-		siblings = append(siblings, servedKind{resource.GroupVersionKind, append([]string{listed.Name}, listed.ShortNames...)})
+		siblings = append(siblings, servedKind{resource, listed.ShortNames})
 		if listed.Kind == kind.Kind {
 			found = resource
 		}

@@ -14,11 +14,11 @@ import (
 // servedKind is a kind with the other names that kubectl takes for it. Kind is empty when the
 // server lists a group's version without saying what is in it.
 type servedKind struct {
-	schema.GroupVersionKind
-	aliases []string
+	Resource
+	shortNames []string
 }
 
-// catalog is every kind that a server serves. It only ever supplies suggestions.
+// catalog is every kind that a server serves. It never decides that a kind is served.
 type catalog struct {
 	mu     sync.Mutex
 	core   []servedKind
@@ -48,6 +48,8 @@ type discoveredVersion struct {
 	Version   string `json:"version"`
 	Resources []struct {
 		Resource     string   `json:"resource"`
+		Scope        string   `json:"scope"`
+		Verbs        []string `json:"verbs"`
 		ShortNames   []string `json:"shortNames"`
 		ResponseKind struct {
 			Kind string `json:"kind"`
@@ -61,10 +63,13 @@ func (d discoveryDocument) kinds() []servedKind {
 		for _, version := range versions {
 			gv := schema.GroupVersion{Group: group, Version: version.Version}
 			if len(version.Resources) == 0 {
-				kinds = append(kinds, servedKind{GroupVersionKind: gv.WithKind("")})
+				kinds = append(kinds, servedKind{Resource: Resource{GroupVersionKind: gv.WithKind("")}})
 			}
 			for _, resource := range version.Resources {
-				kinds = append(kinds, servedKind{gv.WithKind(resource.ResponseKind.Kind), append(resource.ShortNames, resource.Resource)})
+				kinds = append(kinds, servedKind{Resource{
+					GroupVersionKind: gv.WithKind(resource.ResponseKind.Kind), Plural: resource.Resource,
+					Namespaced: resource.Scope == "Namespaced", Verbs: resource.Verbs,
+				}, resource.ShortNames})
 			}
 		}
 	}
@@ -132,7 +137,7 @@ func nearMisses(wanted schema.GroupVersionKind, served []servedKind) []string {
 }
 
 func (k servedKind) isCalled(name string) bool {
-	return strings.EqualFold(k.Kind, name) || slices.Contains(k.aliases, strings.ToLower(name))
+	return strings.EqualFold(k.Kind, name) || strings.EqualFold(k.Plural, name) || slices.Contains(k.shortNames, strings.ToLower(name))
 }
 
 // groupsAlike is false for two vendors who chose the same name for a kind, as Istio and the
@@ -141,7 +146,10 @@ func groupsAlike(served, wanted string) bool {
 	if alike(served, wanted) || !strings.Contains(wanted, ".") {
 		return true
 	}
-	first := func(group string) string { name, _, _ := strings.Cut(group, "."); return name }
+	first := func(group string) string {
+		name, _, _ := strings.Cut(group, ".")
+		return strings.ReplaceAll(name, "-", "")
+	}
 	switch {
 	case !strings.Contains(served, "."): // "apps.k8s.io" for "apps", "core.k8s.io" for the core group
 		return strings.HasSuffix(wanted, ".k8s.io") && (first(wanted) == served || first(wanted) == "core")
@@ -152,11 +160,14 @@ func groupsAlike(served, wanted string) bool {
 	}
 }
 
-// alike allows a slip of one letter, or two in a longer name.
+// alike allows a slip of one letter, two letters swapped, or two slips in a long name.
+// TCPRoute is no slip for TLSRoute.
 func alike(a, b string) bool {
-	limit := 1
-	if min(len(a), len(b)) > 4 {
-		limit = 2
+	a, b = strings.ToLower(a), strings.ToLower(b)
+	distance := levenshtein.Distance(a, b, nil)
+	if distance != 2 {
+		return distance < 2
 	}
-	return levenshtein.Distance(strings.ToLower(a), strings.ToLower(b), nil) <= limit
+	sameLetters := slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
+	return sameLetters || min(len(a), len(b)) >= 10
 }

@@ -16,7 +16,10 @@ import (
 	"terraform-provider-readiness/internal/wait"
 )
 
-const pageSize = 500
+const (
+	pageSize     = 500
+	listMetadata = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
+)
 
 // Get reads one object. IsMissing tells whether the error means that it does not exist.
 func (c *Client) Get(ctx context.Context, resource Resource, namespace, name string) (*unstructured.Unstructured, error) {
@@ -66,6 +69,8 @@ type Selection struct {
 	Namespace string
 	Labels    string
 	Fields    string
+
+	metadataOnly bool
 }
 
 func (s Selection) query() url.Values {
@@ -85,8 +90,12 @@ func (s Selection) query() url.Values {
 func (c *Client) List(ctx context.Context, resource Resource, selection Selection, each func(*unstructured.Unstructured) bool) (string, error) {
 	query := selection.query()
 	query.Set("limit", strconv.Itoa(pageSize))
+	request := Request{Path: resource.Path(selection.Namespace, ""), Query: query}
+	if selection.metadataOnly {
+		request.Header = http.Header{"Accept": {listMetadata}}
+	}
 	for {
-		answer, err := c.openResource(ctx, resource, selection.Namespace, Request{Path: resource.Path(selection.Namespace, ""), Query: query})
+		answer, err := c.openResource(ctx, resource, selection.Namespace, request)
 		if err != nil {
 			return "", err
 		}

@@ -1,0 +1,153 @@
+package kube
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"terraform-provider-readiness/internal/sandbox/controlplane"
+	"terraform-provider-readiness/internal/sandbox/pki"
+	"terraform-provider-readiness/internal/wait"
+)
+
+func answering(code int, body string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Location", "/elsewhere")
+		w.Header().Set("Retry-After", "1")
+		w.WriteHeader(code)
+		fmt.Fprint(w, body)
+	})
+}
+
+func TestEachAnswerIsJudgedAfterOneRequest(t *testing.T) {
+	for name, tc := range map[string]struct {
+		handler   http.Handler
+		state     wait.State
+		want      string
+		throttled bool
+	}{
+		"dead token":   {controlplane.Refuse(401), wait.Denied, "rejected the credentials", false},
+		"forbidden":    {controlplane.Refuse(403), wait.Denied, "refuses /readyz (403)", false},
+		"rate limit":   {answering(429, ""), wait.Pending, "fewer requests", true},
+		"cold cache":   {answering(429, `{"kind": "Status", "message": "storage is (re)initializing"}`), wait.Pending, "still loading", false},
+		"starting":     {answering(500, "[+]ping ok\n[-]etcd failed: reason withheld\n"), wait.Pending, "not ready: /readyz answers 500, failing checks: etcd", false},
+		"echoing page": {answering(502, "Authorization: hunter2"), wait.Pending, "502, Bad Gateway", false},
+		"redirect":     {answering(302, ""), wait.Pending, "answers 302", false},
+		"login page":   {answering(200, "<html>"), wait.Pending, "as a Kubernetes API server does", false},
+		"only version": {answers{"/version": "{}"}, wait.Pending, "404 for /readyz", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			front := fakeServer(t, tc.handler)
+			verdict := lookAtEndpoint(t, settingsFor(front.Connection))
+			wantVerdict(t, verdict, tc.state, tc.want, front.Address)
+			wantNoText(t, wording(verdict), "hunter2")
+			if verdict.Throttled != tc.throttled || len(front.Requests()) != 1 {
+				t.Errorf("throttled is %t after %v", verdict.Throttled, front.Requests())
+			}
+		})
+	}
+}
+
+func TestAnotherServersReadyzIsNoProof(t *testing.T) {
+	front := fakeServer(t, answers{"/readyz": "ok", "/api": "{}"})
+	wantVerdict(t, lookAtEndpoint(t, settingsFor(front.Connection)), wait.Pending, "does not answer /api")
+}
+
+func TestAFixedTokenThatStopsWorkingHasProbablyExpired(t *testing.T) {
+	front := fakeServer(t, healthy())
+	probe := Endpoint{}.Probe(mustSource(t, settingsFor(front.Connection)))
+	wantVerdict(t, lookWith(t, probe), wait.Ready)
+	front.Handle(controlplane.Refuse(401))
+	for range 2 {
+		wantVerdict(t, lookWith(t, probe), wait.Denied, "worked earlier and has probably expired", "exec block")
+	}
+}
+
+func TestTheRightHostWithTheWrongCAStopsAfterTheGrace(t *testing.T) {
+	front := fakeServer(t, healthy())
+	front.Present(pki.NewCA("Public Roots").Server())
+	policy := wait.Policy{Timeout: time.Hour, PollInterval: 10 * time.Millisecond, DenialGrace: 50 * time.Millisecond}
+	subject := wait.Subject[struct{}]{Probe: Endpoint{}.Probe(mustSource(t, settingsFor(front.Connection)))}
+	_, err := wait.Until(t.Context(), policy, subject, func(wait.Change) {})
+
+	gaveUp, ok := errors.AsType[*wait.Error](err)
+	if !ok || gaveUp.Ending != wait.GaveUpDenied || len(gaveUp.Timeline) != 1 || len(front.Requests()) > 0 {
+		t.Fatalf("got %#v after %v", err, front.Requests())
+	}
+	wantVerdict(t, gaveUp.Last, wait.Denied, front.Address, "Public Roots", "unknown authority", "DNS endpoint, takes the system roots")
+}
+
+func TestFailuresBelowHTTP(t *testing.T) {
+	front := fakeServer(t, healthy())
+	front.Present(front.CA.Issue(x509.Certificate{NotAfter: time.Now().Add(-time.Minute), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}))
+	wantVerdict(t, lookAtEndpoint(t, settingsFor(front.Connection)), wait.Denied, "has expired")
+	front.Down()
+	wantVerdict(t, lookAtEndpoint(t, settingsFor(front.Connection)), wait.Pending, "cannot connect to "+front.Address+": connection refused")
+
+	plain := httptest.NewServer(healthy())
+	defer plain.Close()
+	wantVerdict(t, lookAtEndpoint(t, Settings{Host: new(plain.Listener.Addr().String())}), wait.Pending, "does not speak TLS")
+	wantVerdict(t, lookAtEndpoint(t, Settings{Host: &plain.URL}), wait.Ready)
+
+	for want, err := range map[string]error{
+		"the name a does not resolve":                       &net.OpError{Op: "dial", Err: &net.DNSError{Name: "a", IsNotFound: true}},
+		"a did not answer in time":                          context.DeadlineExceeded,
+		"the request to a failed: connection reset by peer": &net.OpError{Op: "read", Source: &net.TCPAddr{Port: 50123}, Err: os.NewSyscallError("read", syscall.ECONNRESET)},
+		"the request to a failed: stream error: CANCEL":     errors.New("stream error: stream ID 7; CANCEL"),
+	} {
+		if got := JudgeTransport("a", err); got.State != wait.Pending || got.Reason != want {
+			t.Errorf("got %s: %s, want %s", got.State, got.Reason, want)
+		}
+	}
+}
+
+func TestEachEndpointLookHasOneNewConnection(t *testing.T) {
+	front := fakeServer(t, healthy())
+	probe := Endpoint{}.Probe(mustSource(t, settingsFor(front.Connection)))
+	for range 3 {
+		wantVerdict(t, lookWith(t, probe), wait.Ready)
+	}
+	if got := front.Connections(); got != 3 {
+		t.Errorf("3 looks made %d connections", got)
+	}
+}
+
+type forgetful struct {
+	Source
+	forgotten atomic.Int32
+}
+
+func (f *forgetful) Forget() { f.forgotten.Add(1) }
+
+func TestTheSourceIsToldOnlyOfFailuresThatMayBeItsOwn(t *testing.T) {
+	front := fakeServer(t, answers{})
+	source := &forgetful{Source: mustSource(t, settingsFor(front.Connection))}
+	client := NewClient(source)
+	defer client.Disconnect()
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	for i, step := range []struct {
+		ctx    context.Context
+		before func()
+		want   int32
+	}{
+		{t.Context(), func() {}, 0},
+		{cancelled, func() {}, 0},
+		{t.Context(), func() { front.Handle(controlplane.Refuse(401)) }, 1},
+		{t.Context(), front.Down, 2},
+	} {
+		step.before()
+		if err := client.Readyz(step.ctx); err == nil || source.forgotten.Load() != step.want {
+			t.Errorf("step %d: %v, and forgotten %d times", i, err, source.forgotten.Load())
+		}
+	}
+}

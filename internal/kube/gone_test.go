@@ -1,0 +1,110 @@
+//go:build acceptance
+
+package kube
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"terraform-provider-readiness/internal/sandbox/controlplane"
+	"terraform-provider-readiness/internal/wait"
+)
+
+func observeGone(t *testing.T, c *controlplane.Cluster, namespace, kind, name string) *Observer[struct{}] {
+	return Gone{targetIn(t, namespace, kind, name)}.Observe(clientFor(t, c.Connection))
+}
+
+func TestANamespaceStuckTerminating(t *testing.T) {
+	t.Parallel()
+	c := controlplane.Shared(t)
+	kind := newCustomKind(c, "Bucket")
+	held := c.Apply(kind.definition(withStatus) + kind.object("data, finalizers: [example.com/cleanup]", ""))[1]
+	service := deadAPIService(c, "usage."+c.Namespace+".example.com")
+	defer c.Delete(service)
+	eventually(t, observeObject(t, c.Connection, "", kindName(apiServices.GroupVersionKind), service.Name).LookOnce, wait.Pending, "ServiceNotFound")
+	eventually(t, observeGone(t, c, c.Namespace, kind.group+"/v2/Bucket", "data").LookOnce, wait.Failed)
+	namespace := c.Ref("v1", "Namespace", c.Namespace)
+
+	w := startWaiting(t, observeGone(t, c, "", "v1/Namespace", c.Namespace), polling)
+	w.watches("is not being deleted")
+	c.Delete(namespace)
+	c.Delete(held)
+	c.PatchStatus(namespace, fmt.Sprintf(`{conditions: [
+  {type: NamespaceDeletionDiscoveryFailure, status: "True", message: "Discovery failed for some groups"},
+  {type: NamespaceDeletionContentFailure, status: "False", message: "All content successfully deleted"},
+  {type: NamespaceContentRemaining, status: "True", message: "Some resources are remaining: buckets.%s has 1 resource instances"}]}`, kind.group))
+	w.sees("it is being deleted (NamespaceDeletionDiscoveryFailure")
+	said := w.giveUp()
+	wantText(t, said, "Discovery failed for some groups", "APIService "+service.Name+" is not available (ServiceNotFound)",
+		"Bucket."+kind.group+" "+c.Namespace+"/data has finalizers: example.com/cleanup", "Destroy namespaces before node pools")
+	wantNoText(t, said, "successfully")
+
+	// None of that is final.
+	w = startWaiting(t, observeGone(t, c, "", "v1/Namespace", c.Namespace), polling)
+	w.watches("being deleted")
+	c.Patch(held, "{metadata: {finalizers: null}}")
+	finalized := fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": %q}, "spec": {"finalizers": []}, "status": {"phase": "Terminating"}}`, c.Namespace)
+	if _, err := c.Client.Do(t.Context(), http.MethodPut, "/api/v1/namespaces/"+c.Namespace+"/finalize", "application/json", finalized); err != nil {
+		t.Fatal(err)
+	}
+	w.passes()
+}
+
+func TestFinalizersAreFoundInANamespaceThatReportsNothing(t *testing.T) {
+	t.Parallel()
+	c := controlplane.Shared(t)
+	c.Patch(c.Apply(configMap("held", ""))[0], "{metadata: {finalizers: [example.com/cleanup]}}")
+	c.Delete(c.Ref("v1", "Namespace", c.Namespace))
+	target := Target{Kind: namespaces.GroupVersionKind, Selection: Selection{Fields: "metadata.name=" + c.Namespace}}
+	w := startWaiting(t, Gone{target}.Observe(clientFor(t, c.Connection)), polling)
+	w.sees("being deleted")
+	wantText(t, w.giveUp(), "ConfigMap "+c.Namespace+"/held has finalizers: example.com/cleanup")
+}
+
+func TestSelectedObjectsGoOneByOne(t *testing.T) {
+	t.Parallel()
+	c := controlplane.Shared(t)
+	refs := c.Apply(deployment("a", "{}") + deployment("b", "{}") + strings.Replace(deployment("stays", "{}"), "tier: web", "tier: db", 1))
+	c.Patch(refs[1], "{metadata: {finalizers: [example.com/cleanup]}}")
+	target := targetIn(t, c.Namespace, "apps/v1/Deployment", "")
+	target.Labels = "tier=web"
+	w := startWaiting(t, Gone{target}.Observe(clientFor(t, c.Connection)), neverPolling)
+	w.watches("2 left")
+	c.Delete(refs[0])
+	c.Delete(refs[1])
+	w.sees("1 left; Deployment " + c.Namespace + "/b: it is being deleted, and waits for finalizers: example.com/cleanup")
+	c.Patch(refs[1], "{metadata: {finalizers: null}}")
+	w.passes()
+}
+
+func TestAnObjectThatGoesBetweenTheLookAndTheWatchIsNotWaitedFor(t *testing.T) {
+	t.Parallel()
+	c := controlplane.Shared(t)
+	c.Apply(configMap("a", ""))
+	observer := observeGone(t, c, c.Namespace, "v1/ConfigMap", "a")
+	defer observer.Close()
+	if lookWith(t, observer.Look).Watched {
+		t.Error("a watch that started after the look was trusted to report a deletion")
+	}
+}
+
+func TestAKindThatIsNotServedIsGoneUnlessItIsASlip(t *testing.T) {
+	t.Parallel()
+	c := controlplane.Shared(t)
+	kind := newCustomKind(c, "Turbine")
+	refs := c.Apply(kind.definition(withStatus) + kind.object("a", ""))
+	for _, slip := range []string{kind.group + "/v1/Turbnie", kind.group + "/v1/turbines", kind.group + "/v2/Turbine", kind.group + "m/v1/Turbine"} {
+		eventually(t, observeGone(t, c, c.Namespace, slip, "a").LookOnce, wait.Failed, "does serve "+kind.String())
+	}
+	wantVerdict(t, lookWith(t, observeGone(t, c, c.Namespace, "v1/Deployment", "a").LookOnce), wait.Failed, "apps/v1/Deployment")
+	wantVerdict(t, lookWith(t, observeGone(t, c, "", kind.String(), "a").LookOnce), wait.Ready, `looked for in "default" only`)
+
+	observer := observeGone(t, c, c.Namespace, kind.String(), "a")
+	w := startWaiting(t, observer, polling)
+	w.watches("it exists")
+	c.Delete(refs[0])
+	w.passes()
+	wantText(t, wording(eventually(t, observer.LookOnce, wait.Ready, "not served")), "does not serve "+kind.String())
+}

@@ -1,0 +1,208 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+const (
+	// maxWatches bounds one gate's watches. While any watched thing is not ready, the gate is not.
+	maxWatches = 16
+	// watchStartTimeout gives up on a proxy that holds a stream's headers back.
+	watchStartTimeout = 2 * time.Second
+	// looksAfterRefusal is how many looks go by before a watch that cannot be had is tried again.
+	looksAfterRefusal = 20
+	// looksAfterNewKind is how many looks poll after a CRD changes: discovery follows a moment later.
+	looksAfterNewKind = 4
+
+	objectMetadata = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
+)
+
+// interest is something whose change can alter a verdict.
+type interest struct {
+	resource  Resource
+	selection Selection
+	// from is the version of the list that the look read. Without one, the watch starts by
+	// reporting what exists, which shows every change since the look except a deletion.
+	from string
+	// concerns, if set, picks the events that matter.
+	concerns func(name, version string) bool
+	// topic tells apart interests that differ only in concerns.
+	topic string
+	// settle is how many looks poll after an event, and recheck how many once the watch has started.
+	settle, recheck int32
+}
+
+// inObject is the interest in one object, which the look saw at a version, or not at all. The
+// object's own version is often too old to watch from.
+func inObject(resource Resource, namespace, name, seen string) interest {
+	return interest{
+		resource:  resource,
+		selection: Selection{Namespace: resource.Namespace(namespace, name), Fields: fields.OneTermEqualSelector("metadata.name", name).String()},
+		concerns:  func(_, version string) bool { return seen == "" || version != seen },
+	}
+}
+
+// inKind is the interest in what could come to serve a kind.
+func inKind(kind schema.GroupVersionKind) []interest {
+	service := inObject(apiServices, "", apiServiceName(kind.GroupVersion()), "")
+	service.settle = looksAfterNewKind
+	return []interest{service, {
+		resource: definitions, topic: kind.Group, settle: looksAfterNewKind,
+		concerns: func(name, _ string) bool { _, group, _ := strings.Cut(name, "."); return group == kind.Group },
+	}}
+}
+
+func (i interest) key() string {
+	return i.resource.Path(i.selection.Namespace, "") + "?" + i.selection.query().Encode() + "#" + i.topic
+}
+
+// watches wakes one gate's loop. Its methods are called by one goroutine at a time.
+type watches struct {
+	client  *Client
+	wake    chan struct{}
+	running map[string]*watch
+	refused map[string]int
+
+	readers sync.WaitGroup
+	events  atomic.Int64
+	polls   atomic.Int32
+}
+
+type watch struct {
+	link  *link
+	stop  context.CancelFunc
+	ended atomic.Bool
+}
+
+func newWatches(client *Client) *watches {
+	return &watches{client: client, wake: make(chan struct{}, 1), running: map[string]*watch{}, refused: map[string]int{}}
+}
+
+// keep runs watches for these interests and no others, and reports whether they can stand in
+// for polling.
+func (w *watches) keep(ctx context.Context, interests []interest) bool {
+	wanted := map[string]interest{}
+	for _, interest := range interests {
+		if len(wanted) < maxWatches {
+			wanted[interest.key()] = interest
+		}
+	}
+	link := w.client.currentLink()
+	for key, watch := range w.running {
+		if _, ok := wanted[key]; !ok || watch.ended.Load() || watch.link != link {
+			watch.stop()
+			delete(w.running, key)
+		}
+	}
+	for key, interest := range wanted {
+		if w.running[key] == nil && !w.start(ctx, key, interest) {
+			return false
+		}
+	}
+	if w.polls.Load() > 0 {
+		w.polls.Add(-1)
+		return false
+	}
+	return len(wanted) > 0
+}
+
+func (w *watches) start(ctx context.Context, key string, interest interest) bool {
+	if !interest.resource.allows("watch") {
+		return false
+	}
+	if w.refused[key] > 0 {
+		w.refused[key]--
+		return false
+	}
+	query := interest.selection.query()
+	query.Set("watch", "true")
+	query.Set("resourceVersion", "0")
+	if interest.from != "" {
+		query.Set("resourceVersion", interest.from)
+	}
+
+	// The watch outlives the look, but only once it has started.
+	watchCtx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	startCtx, cancel := context.WithTimeout(ctx, watchStartTimeout)
+	defer cancel()
+	started := context.AfterFunc(startCtx, stop)
+	answer, err := w.client.open(watchCtx, Request{
+		Path: interest.resource.Path(interest.selection.Namespace, ""), Query: query, Header: http.Header{"Accept": {objectMetadata}},
+	})
+	if inTime := started(); err != nil || !inTime {
+		stop()
+		if err == nil {
+			answer.close()
+		}
+		if code := StatusOf(err).Code; startCtx.Err() != nil || (code/100 == 4 && code != http.StatusTooManyRequests) {
+			w.refused[key] = looksAfterRefusal
+		}
+		return false
+	}
+
+	running := &watch{link: answer.link, stop: stop}
+	w.running[key] = running
+	if interest.from == "" && interest.recheck > 0 {
+		w.polls.Store(interest.recheck)
+	}
+	w.readers.Go(func() {
+		defer answer.close()
+		w.read(answer, interest)
+		running.ended.Store(true)
+		if watchCtx.Err() == nil {
+			w.signal()
+		}
+	})
+	return true
+}
+
+// read returns when the stream ends or reports an error, such as a version that is too old.
+func (w *watches) read(answer *answer, interest interest) {
+	decoder := json.NewDecoder(answer.Body)
+	for {
+		var event struct {
+			Type   string `json:"type"`
+			Object struct {
+				Metadata struct {
+					Name            string `json:"name"`
+					ResourceVersion string `json:"resourceVersion"`
+				} `json:"metadata"`
+			} `json:"object"`
+		}
+		if decoder.Decode(&event) != nil || event.Type == "ERROR" || event.Type == "" {
+			return
+		}
+		if metadata := event.Object.Metadata; interest.concerns == nil || interest.concerns(metadata.Name, metadata.ResourceVersion) {
+			if interest.settle > 0 {
+				w.polls.Store(interest.settle)
+			}
+			w.events.Add(1)
+			w.signal()
+		}
+	}
+}
+
+func (w *watches) signal() {
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+}
+
+// close ends every watch, and returns when their goroutines have.
+func (w *watches) close() {
+	for key, watch := range w.running {
+		watch.stop()
+		delete(w.running, key)
+	}
+	w.readers.Wait()
+}

@@ -1,0 +1,29 @@
+package provider
+
+import (
+	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/kube"
+)
+
+func init() {
+	register(definition[kubeTargetArgs, struct{}]{
+		Name: "kube_gone",
+		Description: "Waits until Kubernetes objects are really gone, finalizers and all. " +
+			"With neither `name` nor a selector, that is every object of the kind.",
+		PollInterval: kubePollInterval,
+		OnDestroy:    true,
+		Attributes:   kubeTargetAttributes,
+		Blocks:       []gate.Block{kubernetesBlock},
+		Bind:         bindKubeGone,
+	})
+}
+
+func bindKubeGone(e *env, args kubeTargetArgs) (gate.Subject[struct{}], error) {
+	client, target, err := args.bind(e)
+	subject := targetSubject[struct{}](target)
+	subject.Goal = "gone"
+	if err != nil {
+		return subject, err
+	}
+	return observed(subject, kube.Gone{Target: target}.Observe(client), noOutputs), nil
+}

@@ -1,0 +1,107 @@
+package provider
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/kube"
+	"terraform-provider-readiness/internal/kube/manifest"
+	"terraform-provider-readiness/internal/kube/status"
+)
+
+type kubeManifestArgs struct {
+	Kubernetes  *kubernetesArgs    `tfsdk:"kubernetes"`
+	YAML        string             `tfsdk:"yaml"`
+	Namespace   string             `tfsdk:"namespace"`
+	MatchFields bool               `tfsdk:"match_fields"`
+	Rules       []manifestRuleArgs `tfsdk:"rule"`
+}
+
+type manifestRuleArgs struct {
+	Kind string `tfsdk:"kind"`
+	kubeRuleArgs
+}
+
+func init() {
+	register(definition[kubeManifestArgs, struct{}]{
+		Name:         "kube_manifest",
+		Description:  "Waits until every object of a manifest exists and is ready. It applies nothing.",
+		PollInterval: kubePollInterval,
+		Attributes: []gate.Attribute{
+			{
+				Name: "yaml", Required: true, Check: gate.Parses(kube.ReadInventory),
+				Description: "Any number of YAML or JSON documents, as `kubectl apply` takes them and `helm template` prints them.",
+			},
+			{Name: "namespace", Check: emptyOr(kube.CheckNamespace), Description: "The namespace of objects that name none. Defaults to `default`."},
+			{Name: "match_fields", Kind: gate.Bool, Description: "Also wait until each object has every field that the YAML sets. Defaults to false."},
+		},
+		Blocks: []gate.Block{kubernetesBlock, {
+			Name: "rule", Repeated: true,
+			Description: "When the objects of one kind are ready, in place of the built-in rules.",
+			Attributes: append([]gate.Attribute{{
+				Name: "kind", Required: true, Check: checkRuleKind,
+				Description: "The kind and its API group, as in `Deployment.apps` or `Certificate.cert-manager.io`; a core kind alone, as in `Service`.",
+			}}, kubeRuleAttributes...),
+			Rule: gate.NewRule(func(rule manifestRuleArgs) error {
+				if len(rule.Conditions) == 0 && rule.ReadyWhen == "" && rule.FailedWhen == "" {
+					return errors.New("a rule needs conditions, ready_when or failed_when")
+				}
+				return nil
+			}),
+		}},
+		Validate: func(args kubeManifestArgs) error {
+			if len(args.Rules) == 0 {
+				return nil
+			}
+			_, err := args.inventory()
+			return err
+		},
+		Bind: bindKubeManifest,
+	})
+}
+
+func checkRuleKind(kind string) error {
+	if kube.CheckKind(schema.ParseGroupKind(kind).Kind) != nil || strings.ContainsAny(kind, "/ ") {
+		return fmt.Errorf(`%q is not a kind and its group, such as "Deployment.apps"`, kind)
+	}
+	return nil
+}
+
+func (a kubeManifestArgs) inventory() (kube.Inventory, error) {
+	objects, err := kube.ReadInventory(a.YAML)
+	if err != nil {
+		return kube.Inventory{}, gate.On("yaml", err)
+	}
+	inventory := kube.Inventory{Objects: objects, Namespace: a.Namespace, MatchFields: a.MatchFields, Rules: map[schema.GroupKind]status.Rule{}}
+	for i, args := range a.Rules {
+		if args.Kind == "" { // not known yet
+			continue
+		}
+		kind := schema.ParseGroupKind(args.Kind)
+		rule, ruleErr := args.rule()
+		kindErr := inventory.CheckRuleFor(kind)
+		inventory.Rules[kind], err = rule, errors.Join(err, gate.On(fmt.Sprintf("rule.%d", i), cmp.Or(gate.On("kind", kindErr), ruleErr)))
+	}
+	return inventory, err
+}
+
+func bindKubeManifest(e *env, args kubeManifestArgs) (gate.Subject[struct{}], error) {
+	client, err := e.kubeClient(args.Kubernetes)
+	inventory, inventoryErr := args.inventory()
+	if err = errors.Join(err, inventoryErr); err != nil {
+		return gate.Subject[struct{}]{}, err
+	}
+	first := inventory.Objects[0]
+	id := first.Kind + "/" + first.Name
+	what := "The manifest with " + first.Kind + " " + first.Name
+	if slices.ContainsFunc(inventory.Objects, func(o manifest.Object) bool { return o.Kind != first.Kind || o.Name != first.Name }) {
+		id, what = id+",...", "The manifest that starts with "+first.Kind+" "+first.Name
+	}
+	return observed(gate.Subject[struct{}]{ID: id, What: what, LookTimeout: kube.ListTimeout}, inventory.Observe(client), noOutputs), nil
+}

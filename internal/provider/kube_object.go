@@ -1,0 +1,86 @@
+package provider
+
+import (
+	"errors"
+	"slices"
+
+	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/kube"
+	"terraform-provider-readiness/internal/kube/status"
+)
+
+type kubeObjectArgs struct {
+	kubeTargetArgs
+	kubeRuleArgs
+	MinCount *int64            `tfsdk:"min_count"`
+	Outputs  map[string]string `tfsdk:"outputs"`
+}
+
+type kubeObjectOutputs struct {
+	Values          map[string]string `tfsdk:"values"`
+	SensitiveValues map[string]string `tfsdk:"sensitive_values"`
+	IP              *string           `tfsdk:"ip"`
+	Hostname        *string           `tfsdk:"hostname"`
+}
+
+func init() {
+	register(definition[kubeObjectArgs, kubeObjectOutputs]{
+		Name:         "kube_object",
+		Description:  "Waits until a Kubernetes object, or every object that a selector matches, is ready. The object, its namespace and its CRD may all come later.",
+		PollInterval: kubePollInterval,
+		Attributes: slices.Concat(kubeTargetAttributes, kubeRuleAttributes, []gate.Attribute{
+			{
+				Name: "min_count", Kind: gate.Int, CheckInt: gate.Between(0, kube.MaxMatches), ConflictsWith: []string{"name"},
+				Description: "How many objects the selectors must match. Defaults to 1.",
+			},
+			{
+				Name: "outputs", Kind: gate.StringMap, Check: gate.Parses(status.Compile),
+				Description: "CEL expressions over `object`, by name. The gate waits until each has a value. With selectors, `object` is the first match.",
+			},
+			{Name: "values", Kind: gate.StringMap, Role: gate.Output, Description: "The value of each of `outputs`; a list or a map is JSON. Empty for a Secret."},
+			{Name: "sensitive_values", Kind: gate.StringMap, Role: gate.Output, Sensitive: true, Description: "In place of `values` for a Secret."},
+			{Name: "ip", Role: gate.Output, Description: "The IP address of a load balancer Service, an Ingress or a Gateway, or null."},
+			{Name: "hostname", Role: gate.Output, Description: "The host name of a load balancer Service, an Ingress or a Gateway, or null."},
+		}),
+		Blocks:   []gate.Block{kubernetesBlock},
+		Validate: validateKubeObject,
+		Bind:     bindKubeObject,
+	})
+}
+
+func validateKubeObject(args kubeObjectArgs) error {
+	if args.Name == "" && args.LabelSelector == nil && args.FieldSelector == nil {
+		return gate.On("name", errors.New(`set name, label_selector or field_selector; label_selector = "" selects every object of the kind`))
+	}
+	return nil
+}
+
+func bindKubeObject(e *env, args kubeObjectArgs) (gate.Subject[kubeObjectOutputs], error) {
+	client, target, err := args.bind(e)
+	rule, ruleErr := args.rule()
+	err = errors.Join(err, ruleErr)
+	objects := kube.Objects{Target: target, MinCount: int(gate.Or(args.MinCount, 1)), Rule: rule, Outputs: map[string]*status.Expression{}}
+	for name, source := range args.Outputs {
+		expression, compileErr := status.Compile(source)
+		objects.Outputs[name], err = expression, errors.Join(err, gate.On("outputs", compileErr))
+	}
+	if err != nil {
+		return gate.Subject[kubeObjectOutputs]{}, err
+	}
+	return observed(targetSubject[kubeObjectOutputs](target), objects.Observe(client), func(found kube.ObjectValues) kubeObjectOutputs {
+		out := kubeObjectOutputs{Values: found.Outputs, SensitiveValues: map[string]string{}}
+		if out.Values == nil {
+			out.Values = map[string]string{}
+		}
+		if target.IsSecret() {
+			out.Values, out.SensitiveValues = out.SensitiveValues, out.Values
+		}
+		if found.IP != "" {
+			out.IP = &found.IP
+		}
+		if found.Hostname != "" {
+			out.Hostname = &found.Hostname
+		}
+		return out
+	}), nil
+}

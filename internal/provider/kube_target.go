@@ -1,0 +1,108 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/kube"
+	"terraform-provider-readiness/internal/kube/status"
+	"terraform-provider-readiness/internal/wait"
+)
+
+// kubeTargetArgs say which objects a gate is about.
+type kubeTargetArgs struct {
+	Kubernetes    *kubernetesArgs `tfsdk:"kubernetes"`
+	APIVersion    string          `tfsdk:"api_version"`
+	Kind          string          `tfsdk:"kind"`
+	Namespace     string          `tfsdk:"namespace"`
+	Name          string          `tfsdk:"name"`
+	LabelSelector *string         `tfsdk:"label_selector"`
+	FieldSelector *string         `tfsdk:"field_selector"`
+}
+
+var kubeTargetAttributes = []gate.Attribute{
+	{Name: "api_version", Required: true, Check: gate.Parses(kube.ParseAPIVersion), Description: "Such as `v1` or `apps/v1`."},
+	{Name: "kind", Required: true, Check: kube.CheckKind, Description: "Such as `Deployment`."},
+	{
+		Name: "namespace", Check: emptyOr(kube.CheckNamespace),
+		Description: "Defaults to `default` with `name`, and to all namespaces without it. Ignored for a kind that has none.",
+	},
+	{Name: "name", Check: kube.CheckName, ConflictsWith: []string{"label_selector", "field_selector"}, Description: "The name of one object."},
+	{
+		Name: "label_selector", Check: kube.CheckLabelSelector,
+		Description: "Selects objects by label, as in `app=web,tier in (a,b)`. An empty one selects all.",
+	},
+	{Name: "field_selector", Check: kube.CheckFieldSelector, Description: "Selects objects by field, as in `status.phase!=Succeeded`."},
+}
+
+func (a kubeTargetArgs) bind(e *env) (*kube.Client, kube.Target, error) {
+	client, err := e.kubeClient(a.Kubernetes)
+	version, versionErr := kube.ParseAPIVersion(a.APIVersion)
+	target := kube.Target{Kind: version.WithKind(a.Kind), Name: a.Name, Selection: kube.Selection{
+		Namespace: a.Namespace,
+		Labels:    strings.TrimSpace(gate.Or(a.LabelSelector, "")),
+		Fields:    gate.Or(a.FieldSelector, ""),
+	}}
+	return client, target, errors.Join(err, gate.On("api_version", versionErr))
+}
+
+// targetSubject is the Subject for a wait on a target, less its probes.
+func targetSubject[Out any](target kube.Target) gate.Subject[Out] {
+	subject := gate.Subject[Out]{ID: target.ID(), What: target.String()}
+	if target.Name == "" {
+		subject.What, subject.LookTimeout = "The set of "+subject.What, kube.ListTimeout
+	}
+	return subject
+}
+
+// observed returns subject with the probes and hooks of observer. convert turns what it finds into outputs.
+func observed[Found, Out any](subject gate.Subject[Out], observer *kube.Observer[Found], convert func(Found) Out) gate.Subject[Out] {
+	converted := func(probe wait.Probe[Found]) wait.Probe[Out] {
+		return func(ctx context.Context) (Out, wait.Verdict) {
+			found, verdict := probe(ctx)
+			return convert(found), verdict
+		}
+	}
+	subject.Probe, subject.Refresh = converted(observer.Look), converted(observer.LookOnce)
+	subject.Wake, subject.Explain, subject.Close = observer.Wake(), observer.Explain, observer.Close
+	return subject
+}
+
+func noOutputs(none struct{}) struct{} { return none }
+
+// kubeRuleArgs say when an object is ready, in place of the built-in rules.
+type kubeRuleArgs struct {
+	Conditions map[string]string `tfsdk:"conditions"`
+	ReadyWhen  string            `tfsdk:"ready_when"`
+	FailedWhen string            `tfsdk:"failed_when"`
+}
+
+var kubeRuleAttributes = []gate.Attribute{
+	{
+		Name: "conditions", Kind: gate.StringMap, Check: checkConditionStatus,
+		Description: "Conditions that must have a status, as in `{ Available = \"True\" }`. They replace the built-in rules.",
+	},
+	{
+		Name: "ready_when", Check: gate.Parses(status.CompileTest),
+		Description: "A CEL expression over `object` that must be true. It replaces the built-in rules; a field that is not there yet means pending.",
+	},
+	{Name: "failed_when", Check: gate.Parses(status.CompileTest), Description: "A CEL expression over `object` that fails the gate when it is true."},
+}
+
+func checkConditionStatus(value string) error {
+	if strings.TrimSpace(value) == "" {
+		return errors.New(`a condition needs a status, such as "True" or "False"`)
+	}
+	return nil
+}
+
+func (a kubeRuleArgs) rule() (status.Rule, error) {
+	rule := status.Rule{Conditions: a.Conditions}
+	err := errors.Join(
+		parseInto(&rule.ReadyWhen, "ready_when", a.ReadyWhen, status.CompileTest),
+		parseInto(&rule.FailedWhen, "failed_when", a.FailedWhen, status.CompileTest),
+	)
+	return rule, err
+}
