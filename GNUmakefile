@@ -54,11 +54,7 @@ test-acceptance: build ## Run the tests that use both CLIs and a real API server
 	$(SUITE) -only acceptance -- -vet=off -count=1 -parallel=12 -timeout=30m $(TESTFLAGS)
 
 testacc: ## Run the live tests in the Google Cloud project GOOGLE_PROJECT; costs money
-	@go run ./internal/live/announce
 	go test -tags=live -count=1 -timeout=120m -v -run='^TestLive' $(TESTFLAGS) ./internal/live
-
-sweep: ## Delete what the live tests left in GOOGLE_PROJECT
-	go run ./internal/live/sweep
 
 sweep: ## Delete what live tests left in GOOGLE_PROJECT; SWEEPFLAGS=-older-than=2h spares running ones
 	go run ./internal/live/sweep $(SWEEPFLAGS)
