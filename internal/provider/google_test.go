@@ -175,6 +175,22 @@ resource "readiness_sql_instance" "db" {
 	})
 }
 
+func TestGoogleGatesThatHaveAWindowByDefault(t *testing.T) {
+	cli.Each(t, func(t *testing.T, c cli.CLI) {
+		w, sim := workspaceAtGoogle(t, c)
+		sim.Put(googlesim.Cluster{Name: "main"})
+		w.Config(`
+resource "readiness_gke_cluster" "main" {
+  cluster  = "main"
+  endpoint = "none"
+}
+resource "readiness_google_access" "main" { services = ["iam.googleapis.com"] }`)
+		apply := w.StartApply()
+		apply.AwaitProgress("is RUNNING", "must hold for 15s")
+		apply.AwaitProgress("the APIs are enabled", "must hold for 15s")
+	})
+}
+
 func TestAGoogleTokenExpiresMidWait(t *testing.T) {
 	cli.Each(t, func(t *testing.T, c cli.CLI) {
 		w, sim := workspaceAtGoogle(t, c)
