@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io/fs"
 	"log/slog"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -144,40 +143,4 @@ func parseCredentials(file []byte) (credentialsHeader, error) {
 		return header, errors.New(`the JSON has no "type", such as "service_account"`)
 	}
 	return header, nil
-}
-
-func judgeTokenError(err error, workedEarlier bool) error {
-	refusal, answered := errors.AsType[*auth.Error](err)
-	if _, ok := errors.AsType[net.Error](err); ok {
-		return unanswered(tokenServer, err)
-	}
-	if answered && refusal.Response != nil && (refusal.Temporary() || refusal.Response.StatusCode >= http.StatusInternalServerError) {
-		verdict := wait.Pendingf("%s answered %d", tokenServer, refusal.Response.StatusCode)
-		verdict.Throttled = refusal.Response.StatusCode == http.StatusTooManyRequests
-		return verdict.Err(nil)
-	}
-
-	verdict := wait.Deniedf("Google rejected the credentials: no token was issued")
-	if workedEarlier {
-		verdict = wait.Deniedf("the Google credentials worked earlier and have probably expired or been revoked: no token was issued")
-	}
-	return verdict.Detailf("%s", tokenErrorText(err)).Hintf(signInAgain).Err(nil)
-}
-
-// tokenErrorText keeps of an answer's body only what OAuth defines, since a proxy's error page
-// may quote the request, and the request holds a secret.
-func tokenErrorText(err error) string {
-	text, body, _ := strings.Cut(err.Error(), "{")
-	if refusal, ok := errors.AsType[*auth.Error](err); ok && refusal.Response != nil {
-		text, body = "The token service answered "+refusal.Response.Status+".", string(refusal.Body)
-	} else {
-		text, _, _ = strings.Cut(text, "<")
-		body = "{" + body
-	}
-	var oauth struct {
-		Error       string `json:"error"`
-		Description string `json:"error_description"`
-	}
-	_ = json.Unmarshal([]byte(body), &oauth) // Any other body is left out.
-	return OneLine(text + " " + oauth.Error + " " + oauth.Description)
 }

@@ -111,10 +111,28 @@ func TestUnusableCredentialsFailWithoutBeingQuoted(t *testing.T) {
 	}
 }
 
+// federatedCredentials trade the identity in a file for a token, as CI systems' do.
+func federatedCredentials(sim *googlesim.Sim, identityFile string) string {
+	return fmt.Sprintf(`{"type": "external_account", "audience": "ci", "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
+		"token_url": %q, "credential_source": {"file": %q}}`, sim.URL+"/oauth2/token", identityFile)
+}
+
+func TestFederatedCredentials(t *testing.T) {
+	sim, _ := worldWithNetwork(t)
+	write := emptyHome(t, sim)
+	settings := Settings{Credentials: federatedCredentials(sim, filepath.Join(os.Getenv("HOME"), "identity"))}
+	expectJudged(t, readNetwork(t, clientAt(sim, settings)), wait.Denied, "gave no token", "no such file")
+
+	write("identity", "a CI job")
+	sim.Fail(googlesim.Match{Service: "oauth2"}, googlesim.Raw(200, `{"access_token": "`+googlesim.DefaultToken+`", "expires_in": 3600}`), 1)
+	expectCaller(t, sim, settings, googlesim.DefaultAccount)
+}
+
 func TestAnswersOfTheTokenService(t *testing.T) {
 	sim, _ := worldWithNetwork(t)
 	tokens := googlesim.Match{Service: "oauth2"}
-	for _, credentials := range []string{sim.Key(deployerAccount), sim.UserCredentials(deployerAccount)} {
+	federated := federatedCredentials(sim, emptyHome(t, sim)("identity", "hunter2"))
+	for _, credentials := range []string{sim.Key(deployerAccount), sim.UserCredentials(deployerAccount), federated} {
 		client := clientAt(sim, Settings{Credentials: credentials})
 		for _, test := range []struct {
 			fault googlesim.Fault
@@ -124,6 +142,7 @@ func TestAnswersOfTheTokenService(t *testing.T) {
 			{googlesim.Raw(503, "busy"), wait.Pending, "503"},
 			{googlesim.Drop(), wait.Pending, "no answer"},
 			{googlesim.Raw(400, `{"error": "invalid_grant", "error_description": "Key was deleted"}`), wait.Denied, "invalid_grant Key was deleted"},
+			{googlesim.Raw(403, `{"error": {"message": "Permission denied"}}`), wait.Denied, "403 Permission denied"},
 			{googlesim.Raw(403, "Blocked: refresh_token=hunter2"), wait.Denied, "403"},
 		} {
 			stop := sim.Fail(tokens, test.fault, googlesim.Always)
