@@ -1,0 +1,200 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"terraform-provider-readiness/internal/sandbox/bench/report"
+)
+
+// faultLength is how long the server or the CRD is missing once every wait has begun.
+const faultLength = 5 * time.Second
+
+// fault puts every waiter through one trouble, and returns their fates in order.
+type fault struct {
+	name string
+	// kills says that it needs a server of its own.
+	kills bool
+	play  func(*cluster) ([]fate, error)
+}
+
+var allFaults = []fault{
+	{"down at start", true, downAtStart},
+	{"late CRD", false, lateDefinition},
+	{"stalled rollout", false, stalledRollout},
+	{"stale status", false, staleStatus},
+	{"restart", true, restartMidWait},
+}
+
+func faults(l *lab) (report.Row, error) {
+	row := report.Row{Measure: "faults survived", Target: fmt.Sprintf("%[1]d of %[1]d", len(allFaults))}
+	shared, err := l.cluster()
+	if err != nil {
+		return row, err
+	}
+	fates := make([][]fate, len(allFaults))
+	var group errgroup.Group
+	for i, f := range allFaults {
+		group.Go(func() (err error) {
+			c := shared
+			if f.kills {
+				if c, err = l.cluster(); err != nil {
+					return err
+				}
+			}
+			if fates[i], err = f.play(c); err != nil {
+				return fmt.Errorf("%s: %w", f.name, err)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return row, err
+	}
+	for w, waiter := range waiters {
+		var losses []string
+		for i, f := range allFaults {
+			if fates[i][w] != survived {
+				losses = append(losses, fmt.Sprintf("%s: %s", f.name, fates[i][w]))
+			}
+		}
+		row.Add(waiter.name, fmt.Sprintf("%d of %d", len(allFaults)-len(losses), len(allFaults)), strings.Join(losses, "; "))
+		row.Met = row.Met || (w == 0 && len(losses) == 0)
+	}
+	return row, l.ctx.Err()
+}
+
+// forEach does something for all items at once, and returns the results in order.
+func forEach[Item, Result any](items []Item, do func(Item) (Result, error)) ([]Result, error) {
+	results := make([]Result, len(items))
+	var group errgroup.Group
+	for i, item := range items {
+		group.Go(func() (err error) {
+			results[i], err = do(item)
+			return err
+		})
+	}
+	return results, group.Wait()
+}
+
+// beginAll starts the attempts, and returns a while after each has begun to wait or has failed.
+func beginAll(attempts []*attempt) error {
+	_, err := forEach(attempts, func(a *attempt) (struct{}, error) {
+		if err := a.begin(); err != nil {
+			return struct{}{}, err
+		}
+		_, _ = a.awaitEvent(started, 0) // A run that has ended is judged later.
+		a.lab.sleep(faultLength)
+		return struct{}{}, nil
+	})
+	return err
+}
+
+// mend makes the object ready at a generation, as soon as it exists, and judges the attempt.
+func (a *attempt) mend(generation int) (fate, error) {
+	if a.Ended() && a.Outcome().ExitCode == 0 {
+		return passedEarly, nil
+	}
+	// A waiter that makes its object may be backing off, for 45 s at most.
+	for deadline := time.Now().Add(2 * patience); !a.Ended() && time.Now().Before(deadline); a.lab.sleep(100 * time.Millisecond) {
+		if a.cluster.markReady(a.task.objects, 0, generation) == nil {
+			break
+		}
+	}
+	return a.fate(), a.lab.ctx.Err()
+}
+
+func mendAll(attempts []*attempt) ([]fate, error) {
+	return forEach(attempts, func(a *attempt) (fate, error) { return a.mend(1) })
+}
+
+func downAtStart(c *cluster) ([]fate, error) {
+	attempts, err := forEach(waiters, func(w waiter) (*attempt, error) { return c.attempt(w, one(widgets)) })
+	if err != nil {
+		return nil, err
+	}
+	c.Kill()
+	if err := beginAll(attempts); err != nil {
+		return nil, err
+	}
+	if _, err := c.revive(); err != nil {
+		return nil, err
+	}
+	return mendAll(attempts)
+}
+
+func restartMidWait(c *cluster) ([]fate, error) {
+	attempts, err := forEach(waiters, func(w waiter) (*attempt, error) { return c.waiting(w, one(widgets)) })
+	if err != nil {
+		return nil, err
+	}
+	c.Kill()
+	if _, err := c.revive(); err != nil {
+		return nil, err
+	}
+	return mendAll(attempts)
+}
+
+func lateDefinition(c *cluster) ([]fate, error) {
+	t := one(customKind("late.example.com"))
+	t.late = true
+	attempts, err := forEach(waiters, func(w waiter) (*attempt, error) { return c.attempt(w, t) })
+	if err != nil {
+		return nil, err
+	}
+	if err := beginAll(attempts); err != nil {
+		return nil, err
+	}
+	if err := c.put("", t.definition()); err != nil {
+		return nil, err
+	}
+	for _, a := range attempts {
+		if !a.waiter.creates {
+			if err := c.create(a.task.objects); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return mendAll(attempts)
+}
+
+// stalledRollout is survived by failing, with an error that names the progress deadline.
+func stalledRollout(c *cluster) ([]fate, error) {
+	t := one(deployments)
+	t.rollout = true
+	return forEach(waiters, func(w waiter) (fate, error) {
+		a, err := c.waiting(w, t)
+		if err != nil {
+			return "", err
+		}
+		err = c.Client.PatchStatus(c.lab.ctx, a.task.ref(0), `{observedGeneration: 1, replicas: 1, updatedReplicas: 1, conditions: [
+			{type: Available, status: "False"}, {type: Progressing, status: "False", reason: ProgressDeadlineExceeded}]}`)
+		result := a.fate()
+		if result == survived {
+			return passedEarly, err
+		}
+		said := strings.ToLower(fmt.Sprint(a.Outcome().Errors))
+		if slices.ContainsFunc([]string{"progressdeadlineexceeded", "progress deadline"}, func(name string) bool { return strings.Contains(said, name) }) {
+			return survived, err
+		}
+		return result, err
+	})
+}
+
+func staleStatus(c *cluster) ([]fate, error) {
+	return forEach(waiters, func(w waiter) (fate, error) {
+		a, err := c.waiting(w, one(widgets))
+		if err != nil {
+			return "", err
+		}
+		if err := c.markStale(a.task.objects, 0); err != nil {
+			return "", err
+		}
+		c.lab.sleep(2 * faultLength)
+		return a.mend(2)
+	})
+}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"terraform-provider-readiness/internal/sandbox/bench/report"
+)
+
+const (
+	outageLength = 40 * time.Second
+	// outageCopies of each wait drift apart, and so meet the server's return in different phases.
+	outageCopies = 5
+)
+
+func outage(l *lab) (report.Row, error) {
+	row := report.Row{
+		Measure: fmt.Sprintf("from /readyz turning ok after %v down to the end of the wait, median of %d waits", outageLength, outageCopies),
+		Target:  `each under 1 s, and 20 times sooner than data "http" with its default delays`,
+	}
+	c, err := l.cluster()
+	if err != nil {
+		return row, err
+	}
+	c.Kill()
+
+	readyz := func(delays string) string {
+		return fmt.Sprintf(`
+data "http" "wait" {
+  count           = %d
+  url             = "%s/readyz"
+  ca_cert_pem     = %q
+  request_headers = { Authorization = "Bearer %s" }
+  retry {
+    attempts = 1000
+    %s
+  }
+}`, outageCopies, c.Host, c.CAPEM, c.Token, delays)
+	}
+	contenders := []struct{ name, provider, config string }{
+		{"readiness_kube_endpoint", "readiness", gateProvider(c.Connection) + fmt.Sprintf(`
+data "readiness_kube_endpoint" "wait" {
+  count      = %d
+  stable_for = "0s"
+}`, outageCopies)},
+		{`data "http", default delays`, "http", readyz("")},
+		{`data "http", delays fixed near 500 ms`, "http", readyz("min_delay_ms = 490 + 5 * count.index\nmax_delay_ms = 490 + 5 * count.index")},
+	}
+	runs := make([]*run, len(contenders))
+	for i, contender := range contenders {
+		if runs[i], err = l.applyConfig(contender.config, contender.provider); err != nil {
+			return row, err
+		}
+	}
+	for _, r := range runs {
+		if _, err := r.awaitEvent(started, outageCopies-1); err != nil {
+			return row, err
+		}
+	}
+	l.sleep(outageLength)
+	back, err := c.revive()
+	if err != nil {
+		return row, err
+	}
+
+	delays := make([][]time.Duration, len(runs))
+	for i, r := range runs {
+		if err := r.succeed(); err != nil {
+			return row, err
+		}
+		for _, event := range r.events(completed) {
+			delays[i] = append(delays[i], event.Time.Sub(back))
+		}
+		row.Add(contenders[i].name, report.Spread(delays[i]), report.Ratio(report.Median(delays[i]), report.Median(delays[0])))
+	}
+	row.Met = slices.Max(delays[0]) < time.Second && 20*report.Median(delays[0]) <= report.Median(delays[1])
+	return row, nil
+}

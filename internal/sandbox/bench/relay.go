@@ -1,0 +1,108 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"terraform-provider-readiness/internal/sandbox/bench/report"
+	"terraform-provider-readiness/internal/sandbox/controlplane"
+)
+
+const (
+	relayRounds = 3
+	relayName   = "readiness_kube_connection"
+)
+
+func relayedProvider(connection controlplane.Connection) string {
+	return `ephemeral "readiness_kube_connection" "main" {` + connection.Block() + `}
+provider "kubernetes" {
+  host                   = ephemeral.readiness_kube_connection.main.host
+  cluster_ca_certificate = ephemeral.readiness_kube_connection.main.cluster_ca_certificate
+  token                  = ephemeral.readiness_kube_connection.main.token
+}`
+}
+
+func relayThroughput(l *lab) (report.Row, error) {
+	row := report.Row{
+		Measure: fmt.Sprintf("an apply that creates %d config maps with hashicorp/kubernetes, median of %d", configMapCount, relayRounds),
+		Target:  "at most 1.25 times as long as direct",
+	}
+	c, err := l.cluster()
+	if err != nil {
+		return row, err
+	}
+	apply := func(provider string, providers ...string) func(int) (time.Duration, error) {
+		return func(int) (time.Duration, error) {
+			namespace, err := c.namespace()
+			if err != nil {
+				return 0, err
+			}
+			shell, err := l.shell(provider+configMaps(namespace, configMapCount), providers...)
+			if err != nil {
+				return 0, err
+			}
+			return l.timed(shell, applyArgs...)
+		}
+	}
+	direct, relayed, err := alternate(relayRounds,
+		apply(kubernetesProvider(c.Connection), "kubernetes"), apply(relayedProvider(c.Connection), "kubernetes", "readiness"))
+	if err != nil {
+		return row, err
+	}
+	row.Add("direct", report.Spread(direct), "")
+	row.Add(relayName, report.Spread(relayed), report.Ratio(report.Median(relayed), report.Median(direct)))
+	row.Met = 4*report.Median(relayed) <= 5*report.Median(direct)
+	return row, nil
+}
+
+func relayHold(l *lab) (report.Row, error) {
+	row := report.Row{
+		Measure: fmt.Sprintf("from /readyz turning ok to the end of a create that began while the server was down, median of %d", relayRounds),
+		Target:  "each under 1 s",
+	}
+	c, err := l.cluster()
+	if err != nil {
+		return row, err
+	}
+	var ours time.Duration
+	for i, side := range []struct {
+		label, provider string
+		providers       []string
+	}{
+		{relayName, relayedProvider(c.Connection), []string{"kubernetes", "readiness"}},
+		{"direct", kubernetesProvider(c.Connection), []string{"kubernetes"}},
+	} {
+		delays, result, err := trials(relayRounds, func(int) (time.Duration, fate, error) { return createInOutage(c, side.provider, side.providers) })
+		if err != nil {
+			return row, err
+		}
+		if i == 0 && result == survived {
+			ours, row.Met = report.Median(delays), slices.Max(delays) < time.Second
+		}
+		addTrials(&row, side.label, delays, result, ours)
+	}
+	return row, nil
+}
+
+func createInOutage(c *cluster, provider string, providers []string) (time.Duration, fate, error) {
+	namespace, err := c.namespace()
+	if err != nil {
+		return 0, "", err
+	}
+	c.Kill()
+	r, err := c.lab.applyConfig(provider+configMaps(namespace, 1), providers...)
+	if err != nil {
+		return 0, "", err
+	}
+	if _, err := r.awaitEvent(started, 0); err != nil {
+		return 0, "", err
+	}
+	c.lab.sleep(time.Second)
+	back, err := c.revive()
+	if err != nil {
+		return 0, "", err
+	}
+	delay, result := r.delayAfter(back)
+	return delay, result, nil
+}

@@ -1,0 +1,159 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"terraform-provider-readiness/internal/sandbox/cli"
+)
+
+// run is a CLI at work. Every wait is timed by the stamps on its events.
+type run struct {
+	*cli.Command
+	lab *lab
+}
+
+func (l *lab) start(shell *cli.Shell, args ...string) (*run, error) {
+	command, err := shell.Start(args...)
+	if err != nil {
+		return nil, err
+	}
+	l.atClose(command.Kill)
+	return &run{Command: command, lab: l}, nil
+}
+
+var applyArgs = []string{"apply", "-json", "-auto-approve"}
+
+func (l *lab) apply(shell *cli.Shell, flags ...string) (*run, error) {
+	return l.start(shell, slices.Concat(applyArgs, flags)...)
+}
+
+// applyConfig is apply in a new shell.
+func (l *lab) applyConfig(config string, providers ...string) (*run, error) {
+	shell, err := l.shell(config, providers...)
+	if err != nil {
+		return nil, err
+	}
+	return l.apply(shell)
+}
+
+// timed returns how long a command takes, from start to exit. It must succeed.
+func (l *lab) timed(shell *cli.Shell, args ...string) (time.Duration, error) {
+	began := time.Now()
+	r, err := l.start(shell, args...)
+	if err != nil {
+		return 0, err
+	}
+	err = r.succeed()
+	return time.Since(began), err
+}
+
+// alternate times two things in turn, so that a change in the machine's load meets both.
+func alternate(rounds int, first, second func(round int) (time.Duration, error)) (firsts, seconds []time.Duration, err error) {
+	for round := range rounds {
+		one, err := first(round)
+		if err != nil {
+			return nil, nil, err
+		}
+		other, err := second(round)
+		if err != nil {
+			return nil, nil, err
+		}
+		firsts, seconds = append(firsts, one), append(seconds, other)
+	}
+	return firsts, seconds, nil
+}
+
+// endsWithin reports whether the run ends in time, and kills it if not.
+func (r *run) endsWithin(patience time.Duration) bool {
+	select {
+	case <-r.Done():
+	case <-time.After(patience):
+	case <-r.lab.ctx.Done():
+	}
+	defer r.Kill()
+	return r.Ended()
+}
+
+// succeed waits for the run to end well.
+func (r *run) succeed() error {
+	if !r.endsWithin(rowLimit) {
+		return r.failure("the run did not end")
+	}
+	if r.Outcome().ExitCode != 0 {
+		return r.failure("the run failed")
+	}
+	return nil
+}
+
+func (r *run) failure(what string) error {
+	outcome := r.SoFar()
+	outcome.Events = outcome.Events[max(0, len(outcome.Events)-5):]
+	outcome.Errors = outcome.Errors[:min(len(outcome.Errors), 2)]
+	return errors.Join(r.lab.ctx.Err(), fmt.Errorf("%s\n%s", what, outcome))
+}
+
+// await waits for something that has to happen while the run lasts.
+func (r *run) await(what string, happened func() bool) error {
+	for {
+		over := r.Ended() || r.lab.ctx.Err() != nil
+		if happened() {
+			return nil
+		}
+		if over {
+			return r.failure("the run was over before " + what)
+		}
+		r.lab.sleep(50 * time.Millisecond)
+	}
+}
+
+const (
+	started   = "apply_start"
+	completed = "apply_complete"
+)
+
+// events returns those of one type so far.
+func (r *run) events(eventType string) []cli.Event {
+	return slices.DeleteFunc(r.SoFar().Events, func(e cli.Event) bool { return e.Type != eventType })
+}
+
+// awaitEvent returns the nth event of a type, counting from 0.
+func (r *run) awaitEvent(eventType string, n int) (cli.Event, error) {
+	var events []cli.Event
+	err := r.await(fmt.Sprintf("%s number %d", eventType, n+1), func() bool {
+		events = r.events(eventType)
+		return len(events) > n
+	})
+	if err != nil {
+		return cli.Event{}, err
+	}
+	return events[n], nil
+}
+
+// indexOf returns the count.index in an event's address.
+func indexOf(event cli.Event) (index int, err error) {
+	_, key, _ := strings.Cut(event.Address, "[")
+	_, err = fmt.Sscanf(key, "%d]", &index)
+	return index, err
+}
+
+// applyUntilPending starts an apply, and returns once a gate has found its target not ready.
+func (l *lab) applyUntilPending(shell *cli.Shell) (*run, error) {
+	r, err := l.apply(shell)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.await("a gate was pending", func() bool { return progressLines(shell, "pending") > 0 })
+}
+
+func progressOf(shell *cli.Shell) string {
+	progress, _ := os.ReadFile(shell.ProgressFile) // There is none until a gate has looked.
+	return string(progress)
+}
+
+// progressLines counts how often the progress file has a text.
+func progressLines(shell *cli.Shell, text string) int { return strings.Count(progressOf(shell), text) }
