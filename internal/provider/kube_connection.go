@@ -157,7 +157,8 @@ func relayDiagnostics(report relay.Report) diag.Diagnostics {
 		reads = fmt.Sprintf("%d reads, the first of them %s", report.LostReads, report.FirstLost)
 	}
 	detail := fmt.Sprintf("It gave up on %s: %s.\n\n"+
-		"The run fails here because helm_release takes a failed read for a release that is gone, and would drop it from the state.",
+		"The run fails here because helm_release takes a failed read for a release that is gone. A failed plan keeps the state; "+
+		"a release that this run says it has destroyed may still be installed.",
 		reads, strings.TrimSuffix(report.Cause.Reason, "."))
 	if report.Cause.Hint != "" {
 		detail += "\n\nNext: " + report.Cause.Hint

@@ -48,12 +48,12 @@ func newFront(identity identity, host string, transport http.RoundTripper) *fron
 			}
 			return nil
 		},
-		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+		ErrorHandler: func(w http.ResponseWriter, req *http.Request, err error) {
 			refused, ok := errors.AsType[*refusal](err)
 			if !ok {
 				refused = refusef(http.StatusBadGateway, "%v", err)
 			}
-			refused.write(w)
+			refused.write(w, req)
 		},
 		ErrorLog: quiet(),
 	}}
@@ -61,7 +61,7 @@ func newFront(identity identity, host string, transport http.RoundTripper) *fron
 
 func (f *front) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if refused := f.screen(req); refused != nil {
-		refused.write(w)
+		refused.write(w, req)
 		return
 	}
 	if conn, ok := req.Context().Value(clientConnKey{}).(net.Conn); ok && isUpgrade(req) {

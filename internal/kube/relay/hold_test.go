@@ -2,12 +2,18 @@ package relay
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 
 	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/wait"
@@ -156,9 +162,27 @@ func TestInterruptEndsHoldsButNotService(t *testing.T) {
 func TestAMistakeThatWillNotMendIsNotHeld(t *testing.T) {
 	t.Parallel()
 	c := open(t, failingSource(wait.Failedf("no such context").Hintf("Check config_context.").Err(nil)), Options{HoldFor: time.Hour})
-	c.get("/api").wantStatus(t, http.StatusServiceUnavailable, "no such context", "Check config_context.")
+	c.get("/api/x").wantStatus(t, http.StatusServiceUnavailable, "no such context", "Check config_context.")
 	if report := c.Close(); report.LostReads != 1 {
 		t.Errorf("got %+v, want a lost read", report)
+	}
+}
+
+func TestClientGoShowsWhyARequestFailed(t *testing.T) {
+	t.Parallel()
+	c := open(t, failingSource(wait.Failedf("no such context").Err(nil)), Options{})
+	scheme := runtime.NewScheme()
+	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
+	client, err := rest.UnversionedRESTClientForConfigAndClient(&rest.Config{
+		Host: c.Host, ContentConfig: rest.ContentConfig{NegotiatedSerializer: serializer.NewCodecFactory(scheme).WithoutConversion()},
+	}, &http.Client{Transport: transport.NewBearerAuthRoundTripper(c.Token, c.transport)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, undecoded := client.Get().AbsPath("/version").Do(t.Context()).Raw()
+	decoded := client.Get().AbsPath("/api/v1/secrets").Do(t.Context()).Error()
+	for _, err := range []error{undecoded, decoded} {
+		wantText(t, fmt.Sprint(err), "no such context")
 	}
 }
 
@@ -210,7 +234,7 @@ func TestARefusalOrAnOutageIsNeverAbsence(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := open(t, source, Options{HoldFor: 100 * time.Millisecond, EmptyWhenAbsent: true})
-			c.get("/api").wantStatus(t, http.StatusServiceUnavailable, "hold_for")
+			c.get("/api").want(t, http.StatusBadGateway, "hold_for")
 			c.send(c.request(http.MethodDelete, "/api/v1/namespaces/a", "")).wantStatus(t, http.StatusServiceUnavailable)
 		})
 	}

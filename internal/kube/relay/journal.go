@@ -67,12 +67,14 @@ func (j *journal) lostRead(req *http.Request, cause wait.Verdict) {
 	}
 }
 
+// warnf also tells of the warning at once, since the CLIs drop those from the refresh before a destroy.
 func (j *journal) warnf(format string, args ...any) {
 	warning := fmt.Sprintf(format, args...)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if len(j.kept.Warnings) < maxWarnings && !slices.Contains(j.kept.Warnings, warning) {
 		j.kept.Warnings = append(j.kept.Warnings, warning)
+		j.tell(wait.Pending, warning)
 	}
 }
 

@@ -1,11 +1,11 @@
 package relay
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,7 +36,15 @@ var statusReasons = map[int]metav1.StatusReason{
 	http.StatusServiceUnavailable:    metav1.StatusReasonServiceUnavailable,
 }
 
-func (r *refusal) write(w http.ResponseWriter) {
+// undecodedPaths are those whose failures client-go does not decode. It quotes the body only if
+// that is text and the code is not one it has a phrase for. Helm's first request is for /version.
+var undecodedPaths = []string{"/version", "/api", "/apis"}
+
+func (r *refusal) write(w http.ResponseWriter, req *http.Request) {
+	if r.code == http.StatusServiceUnavailable && isRead(req) && slices.Contains(undecodedPaths, req.URL.Path) {
+		http.Error(w, r.message, http.StatusBadGateway)
+		return
+	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(r.code)
 	// An error here means that the client has gone.
@@ -68,7 +76,7 @@ func answerAsEmpty(req *http.Request, cluster string) (*http.Response, error) {
 	return &http.Response{
 		StatusCode:    http.StatusOK,
 		Header:        http.Header{"Content-Type": {"application/json"}},
-		Body:          io.NopCloser(bytes.NewReader([]byte(list))),
+		Body:          io.NopCloser(strings.NewReader(list)),
 		ContentLength: int64(len(list)),
 		Request:       req,
 	}, nil

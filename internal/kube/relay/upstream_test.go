@@ -69,7 +69,7 @@ func TestAnUntrustedServerGetsNoRequest(t *testing.T) {
 	config := server.config()
 	config.CAData = []byte(mustIdentity(t).pem)
 	c := open(t, fixedSource(config), Options{patience: time.Nanosecond})
-	reply := c.start(c.request(http.MethodGet, "/api", ""))
+	reply := c.start(c.request(http.MethodGet, "/api/x", ""))
 	c.awaitProgress("certificate")
 	c.Interrupt()
 	reply().wantStatus(t, http.StatusServiceUnavailable, "certificate")
