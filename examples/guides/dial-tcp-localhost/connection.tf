@@ -1,0 +1,34 @@
+ephemeral "readiness_kube_connection" "main" {
+  when_absent = "fail"
+  hold_for    = "4m"
+
+  # A plain name: no reference to the cluster or its gate, not even through a local.
+  kubernetes {
+    gke {
+      cluster  = var.name
+      location = var.location
+    }
+  }
+}
+
+provider "kubernetes" {
+  host                   = ephemeral.readiness_kube_connection.main.host
+  cluster_ca_certificate = ephemeral.readiness_kube_connection.main.cluster_ca_certificate
+  token                  = ephemeral.readiness_kube_connection.main.token
+}
+
+provider "helm" {
+  kubernetes = {
+    host                   = ephemeral.readiness_kube_connection.main.host
+    cluster_ca_certificate = ephemeral.readiness_kube_connection.main.cluster_ca_certificate
+    token                  = ephemeral.readiness_kube_connection.main.token
+  }
+}
+
+provider "kubectl" {
+  host                   = ephemeral.readiness_kube_connection.main.host
+  cluster_ca_certificate = ephemeral.readiness_kube_connection.main.cluster_ca_certificate
+  token                  = ephemeral.readiness_kube_connection.main.token
+  load_config_file       = false
+  apply_retry_count      = 3
+}
