@@ -47,6 +47,7 @@ func (r *runner[E, Args, Out]) policy(config tftypes.Value, op operation) wait.P
 		Timeout:      DurationOr(textOf(timeoutOf(config, op)), defaultTimeout),
 		StableFor:    DurationOr(textOf(given[attrStableFor]), r.StableFor),
 		PollInterval: DurationOr(textOf(given[attrPoll]), r.PollInterval),
+		Frugal:       given[attrPoll].IsNull(),
 		DenialGrace:  DurationOr(textOf(given[attrDenialGrace]), defaultDenialGrace),
 		FailFast:     !given[attrFailFast].Equal(boolean(false)),
 	}

@@ -19,6 +19,7 @@ const (
 // pacer decides when the next look begins.
 type pacer struct {
 	interval time.Duration
+	frugal   bool
 	backoff  time.Duration // doubles while looks are throttled
 	wakeGap  time.Duration // doubles while wake-ups come in a burst
 }
@@ -34,6 +35,9 @@ func (p *pacer) pause(ctx context.Context, last Verdict, took time.Duration, due
 	p.backoff = 0
 
 	length := jitter(p.interval)
+	if p.frugal && last.Rest > p.interval {
+		length = jitter(last.Rest)
+	}
 	switch {
 	case !due.IsZero():
 		length = min(length, time.Until(due))

@@ -21,6 +21,8 @@ type Policy struct {
 	// PollInterval is the longest pause between two looks, unless a watch stands in for
 	// polling or the server asks for fewer requests.
 	PollInterval time.Duration
+	// Frugal lets Verdict.Rest lengthen a pause, as it may when the user has not chosen the interval.
+	Frugal bool
 	// DenialGrace is how long an unbroken run of Denied looks may last.
 	DenialGrace time.Duration
 	// FailFast ends the wait at the first Failed look. Without it, Failed is as Pending.
@@ -57,7 +59,7 @@ func Until[T any](ctx context.Context, policy Policy, subject Subject[T], onChan
 	var (
 		history = history{start: start}
 		streak  = streak{policy: policy}
-		pacer   = pacer{interval: policy.PollInterval}
+		pacer   = pacer{interval: policy.PollInterval, frugal: policy.Frugal}
 	)
 	for waitCtx.Err() == nil {
 		began := time.Now()

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // State is the outcome of one look.
@@ -56,6 +57,9 @@ type Verdict struct {
 	Identity string
 	// Throttled says that a rate limit was hit, so the loop backs off.
 	Throttled bool
+	// Rest is the pause that keeps looks as costly as this one inside a quota. It counts if it
+	// is longer than the poll interval and Policy.Frugal is set.
+	Rest time.Duration
 	// Watched says that Subject.Wake will fire when this verdict can change, so the loop
 	// need not poll.
 	Watched bool
@@ -116,6 +120,7 @@ func All(checks ...Verdict) Verdict {
 		warnings = append(warnings, check.Warnings...)
 		identities = append(identities, check.Identity)
 		all.Throttled = all.Throttled || check.Throttled
+		all.Rest = max(all.Rest, check.Rest)
 		all.Watched = all.Watched && check.Watched
 		if check.State == all.State {
 			reasons = append(reasons, check.Reason)

@@ -1,0 +1,16 @@
+package gate
+
+import (
+	"testing"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+func TestOnlyTheDefaultIntervalGivesWayToAQuota(t *testing.T) {
+	r := door(wait.Readyf("open")).runner(asResource)
+	for config, want := range map[string]bool{`{"name": "a"}`: true, `{"name": "a", "poll_interval": "1s"}`: false} {
+		if got := r.policy(configOf(t, r.whole(asResource), config), opCreate).Frugal; got != want {
+			t.Errorf("%s: frugal is %t, want %t", config, got, want)
+		}
+	}
+}
