@@ -94,13 +94,10 @@ func (h holder) hint() string {
 		return "If the backend service is in this configuration and is to stay, Terraform may update it only after this delete, so no wait is long enough. " +
 			"Set lifecycle { create_before_destroy = true } on the held resource and on this gate, and put the gate in the backend service's depends_on. " +
 			"A node pool then needs a new name each time: use name_prefix."
-	case h.kind == NetworkEndpointGroups && h.fromKubernetes:
-		return "GKE removes a NEG only if its Service or Ingress is deleted while the cluster is alive: next time, put a readiness_compute_unused gate " +
-			`with until = "gone" on the NEGs between the cluster and the Service. If the cluster has gone, the NEG is orphaned: delete it by hand.`
 	case h.kind == NetworkEndpointGroups:
-		return "If GKE made the NEG, its Service or Ingress has to be deleted while the cluster is alive; otherwise delete the NEG by hand."
+		return "GKE removes a NEG only if its Service or Ingress is deleted while the cluster is alive. If it is too late for that, delete the NEG by hand."
 	case h.fromKubernetes:
-		return "GKE removes what it made only while the cluster is alive. If the cluster has gone, what is left looks orphaned: delete it by hand."
+		return "If the cluster has gone, what Kubernetes made looks orphaned: nothing will remove it, so delete it by hand."
 	case h.purpose == "SERVERLESS":
 		return "Cloud Run gives its addresses back an hour or two after the service is deleted, and they cannot be deleted by hand."
 	default:
