@@ -126,3 +126,38 @@ func TestUnusedAndGoneAsDataSources(t *testing.T) {
 		w.WantAttribute("data.readiness_compute_unused.pool", "id", group.Manager().ID())
 	})
 }
+
+// The error's advice must work: with it, the backend service is updated before the old gate waits.
+func TestCreateBeforeDestroyUpdatesTheBackendServiceFirst(t *testing.T) {
+	cli.Each(t, func(t *testing.T, c cli.CLI) {
+		blue, green := googlesim.InstanceGroup{Name: "blue"}, googlesim.InstanceGroup{Name: "green"}
+		service := googlesim.BackendService{Name: "lb", Backends: []googlesim.Backend{{Group: blue.ID()}}}
+		w, sim := computeWorkspace(t, c, blue, green, service)
+		const config = `
+			resource "terraform_data" "pool" {
+			  input            = %[1]q
+			  triggers_replace = %[1]q
+			  lifecycle { create_before_destroy = true }
+			}
+			resource "readiness_compute_unused" "pool" {
+			  resources     = [terraform_data.pool.output]
+			  poll_interval = "50ms"
+			  lifecycle { create_before_destroy = true }
+			}
+			resource "terraform_data" "backend_service" {
+			  input      = terraform_data.pool.output
+			  depends_on = [readiness_compute_unused.pool]
+			}`
+		w.Configf(config, blue.ID())
+		w.Apply()
+
+		w.Configf(config, green.ID())
+		apply := w.StartApply()
+		apply.AwaitEvent("apply_complete", "terraform_data.backend_service")
+		apply.AwaitProgress(blue.ID(), "still used by "+service.ID())
+		service.Backends = []googlesim.Backend{{Group: green.ID()}}
+		sim.Put(service)
+		apply.Wait().WantSuccess()
+		w.WantAttribute("readiness_compute_unused.pool", "id", green.ID())
+	})
+}
