@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"terraform-provider-readiness/internal/wait"
@@ -154,33 +153,3 @@ func (c *Client) explainUnavailable(ctx context.Context, gv schema.GroupVersion,
 }
 
 func apiServiceName(gv schema.GroupVersion) string { return gv.Version + "." + gv.Group }
-
-type condition struct{ kind, status, reason, message string }
-
-func conditionsOf(object *unstructured.Unstructured) []condition {
-	var conditions []condition
-	for _, fields := range mapsAt(object.Object, "status", "conditions") {
-		conditions = append(conditions, condition{
-			kind: stringAt(fields, "type"), status: stringAt(fields, "status"),
-			reason: oneLine(stringAt(fields, "reason")), message: oneLine(stringAt(fields, "message")),
-		})
-	}
-	return conditions
-}
-
-func stringAt(fields map[string]any, path ...string) string {
-	value, _, _ := unstructured.NestedString(fields, path...)
-	return value
-}
-
-func mapsAt(fields map[string]any, path ...string) []map[string]any {
-	value, _, _ := unstructured.NestedFieldNoCopy(fields, path...)
-	items, _ := value.([]any)
-	var found []map[string]any
-	for _, item := range items {
-		if item, ok := item.(map[string]any); ok {
-			found = append(found, item)
-		}
-	}
-	return found
-}

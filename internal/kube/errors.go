@@ -124,11 +124,16 @@ func statusError(code int, body []byte) *apierrors.StatusError {
 		status = metav1.Status{Status: metav1.StatusFailure, Message: http.StatusText(code)}
 		if checks := failingChecks(body); len(checks) > 0 {
 			status.Message = "failing checks: " + someOf(checks, 3)
+		} else if phase := inTransition.Find(body); phase != nil {
+			status.Message = string(phase)
 		}
 	}
 	status.Code = int32(code) //nolint:gosec // An HTTP status has three digits.
 	return &apierrors.StatusError{ErrStatus: status}
 }
+
+// inTransition matches the 429s that are no rate limit, and are over in a moment.
+var inTransition = regexp.MustCompile(`storage is \(re\)initializing|apiserver hasn't been fully initialized|apiserver is shutting down`)
 
 var failingCheck = regexp.MustCompile(`(?m)^\[-\](\S+) failed`)
 
@@ -159,9 +164,8 @@ func judgeStatus(host, path string, status metav1.Status, acceptedBefore bool) w
 		}
 		return verdict.Hintf("Grant that to this identity with a Role or ClusterRole and its binding.")
 	case http.StatusTooManyRequests:
-		// A cache that is filling is no rate limit, and is over in a moment.
-		if strings.Contains(message, "initializing") {
-			return wait.Pendingf("%s is still loading %s (429)", host, path)
+		if phase := inTransition.FindString(message); phase != "" {
+			return wait.Pendingf("%s answers 429 for %s: %s", host, path, phase)
 		}
 		verdict := wait.Pendingf("%s asks for fewer requests (429)", host).Hintf("Raise poll_interval, or lower -parallelism.")
 		verdict.Throttled = true

@@ -11,9 +11,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -104,7 +106,10 @@ func ParseKubeconfig(data []byte) (*clientcmdapi.Config, error) {
 	if cause := harmlessCause.FindString(err.Error()); cause != "" {
 		return nil, fmt.Errorf("is not a valid kubeconfig (%s)", cause)
 	}
-	return nil, errors.New("is not a kubeconfig: that is YAML or JSON with clusters, users and contexts")
+	if runtime.IsNotRegisteredError(err) {
+		return nil, errors.New(`is not a kubeconfig: its apiVersion and kind must be "v1" and "Config"`)
+	}
+	return nil, errors.New("is not a kubeconfig: that is YAML or JSON with clusters, users and contexts, and nothing around it")
 }
 
 // mergeKubeconfigs merges files as kubectl does: the first to define a name wins. A missing
@@ -173,5 +178,9 @@ func namesOf[T any](what string, have map[string]*T) string {
 	if len(have) == 0 {
 		return "it has no " + what + "s"
 	}
-	return "its " + what + "s: " + someOf(slices.Sorted(maps.Keys(have)), 10)
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(have)) {
+		names = append(names, strconv.Quote(name))
+	}
+	return "its " + what + "s: " + someOf(names, 10)
 }

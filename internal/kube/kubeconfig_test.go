@@ -101,7 +101,9 @@ func TestKubeconfigsThatCannotBeUsed(t *testing.T) {
 		want             string
 	}{
 		"empty":        {"\n", "", wait.Pending, "is empty"},
-		"context":      {good, "b", wait.Pending, `has no context "b" (its contexts: a)`},
+		"context":      {good, "b", wait.Pending, `has no context "b" (its contexts: "a")`},
+		"odd name":     {with("{name: a, cluster", `{name: "a\n", cluster`), "", wait.Pending, `(its clusters: "a\n")`},
+		"another kind": {with("kind: Config", "kind: config"), "", wait.Failed, `must be "v1" and "Config"`},
 		"none current": {with("current-context: a", ""), "", wait.Pending, "has no current context"},
 		"cluster":      {with("{cluster: a", "{cluster: x"), "", wait.Pending, `has no cluster "x"`},
 		"user":         {with("user: a}", "user: x}"), "", wait.Pending, `has no user "x"`},
