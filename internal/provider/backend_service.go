@@ -9,7 +9,7 @@ import (
 )
 
 // A look takes one of Compute's reads, and one more for each group. This allows for ten groups.
-const backendServicePoll = 10 * time.Second
+const backendServicePoll = 12 * time.Second
 
 type backendServiceArgs struct {
 	BackendService string   `tfsdk:"backend_service"`

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -54,8 +55,8 @@ func TestTenComputeGatesUseHalfTheReadQuotaAtMost(t *testing.T) {
 			AccessToken: googlesim.DefaultToken,
 			Endpoints:   map[gcp.Service]string{gcp.Compute: sim.Endpoint("compute"), gcp.SQL: sim.Endpoint("sql")},
 		}))
-		// Jitter shortens a pause by up to a tenth.
-		looks := 10 * time.Minute.Seconds() / (0.9 * c.poll.Seconds())
+		// Jitter shortens a pause by up to a tenth, and the busiest minute begins with a look.
+		looks := 10 * math.Ceil(time.Minute.Seconds()/(0.9*c.poll.Seconds()))
 		compute, sql := len(sim.Requests(googlesim.Match{Service: "compute"})), len(sim.Requests(googlesim.Match{Service: "sqladmin"}))
 		if compute < 5 || looks*float64(compute) > computePerMinute/2 || looks*float64(sql) > sqlPerMinute/2 {
 			t.Errorf("%s: %.0f looks a minute, each with %d Compute and %d Cloud SQL requests", gateName, looks, compute, sql)
