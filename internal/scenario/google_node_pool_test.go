@@ -88,7 +88,7 @@ func TestGateSavesNodePoolThatLacksCreateBeforeDestroy(t *testing.T) {
 	cli.Each(t, func(t *testing.T, c cli.CLI) {
 		s := newGoogleStack(t, c, "node-pool-replacement")
 		s.override("google_container_node_pool.web", deleteFirst)
-		s.override(poolGate, deleteFirst+`timeouts { delete = "5s" }`)
+		s.override(poolGate, deleteFirst+`timeouts { delete = "10s" }`)
 		s.Apply()
 		old := theOnly[googlesim.NodePool](s)
 

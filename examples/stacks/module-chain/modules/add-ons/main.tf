@@ -1,0 +1,47 @@
+resource "kubernetes_deployment_v1" "cache" {
+  wait_for_rollout = false
+
+  metadata {
+    name      = "cache"
+    namespace = var.namespace
+  }
+
+  spec {
+    selector {
+      match_labels = { app = "cache" }
+    }
+
+    template {
+      metadata {
+        labels = { app = "cache" }
+      }
+
+      spec {
+        container {
+          name  = "cache"
+          image = "valkey/valkey:8"
+        }
+      }
+    }
+  }
+
+  depends_on = [var.after]
+}
+
+resource "readiness_kube_object" "cache" {
+  api_version = "apps/v1"
+  kind        = "Deployment"
+  namespace   = var.namespace
+  name        = kubernetes_deployment_v1.cache.metadata[0].name
+  triggers    = kubernetes_deployment_v1.cache.spec[0].template[0].spec[0].container[0].image
+
+  kubernetes {
+    gke {
+      cluster = var.cluster
+    }
+  }
+}
+
+output "ready" {
+  value = readiness_kube_object.cache.id
+}

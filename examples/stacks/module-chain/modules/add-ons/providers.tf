@@ -1,0 +1,6 @@
+terraform {
+  required_providers {
+    kubernetes = { source = "hashicorp/kubernetes" }
+    readiness  = { source = "terraform.local/readiness/readiness" }
+  }
+}

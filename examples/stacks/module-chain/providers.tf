@@ -1,0 +1,33 @@
+terraform {
+  required_providers {
+    google     = { source = "hashicorp/google" }
+    kubernetes = { source = "hashicorp/kubernetes" }
+    readiness  = { source = "terraform.local/readiness/readiness" }
+  }
+}
+
+provider "google" {
+  project = var.project
+}
+
+provider "readiness" {
+  google {
+    project = var.project
+  }
+}
+
+# Named by variables, never by a reference to the cluster, so that it is known in every plan.
+ephemeral "readiness_kube_connection" "main" {
+  kubernetes {
+    gke {
+      cluster  = var.name
+      location = var.region
+    }
+  }
+}
+
+provider "kubernetes" {
+  host                   = ephemeral.readiness_kube_connection.main.host
+  cluster_ca_certificate = ephemeral.readiness_kube_connection.main.cluster_ca_certificate
+  token                  = ephemeral.readiness_kube_connection.main.token
+}
