@@ -5,8 +5,6 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"regexp"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -15,6 +13,9 @@ import (
 )
 
 const byteOrderMark = "\ufeff"
+
+// lineEnds makes them all "\n", as a YAML parser does, so that lines are counted alike here.
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // document is the text between two "---" lines. Each is parsed alone, as kubectl does, so an
 // error is never blamed on a neighbour.
@@ -34,11 +35,16 @@ func documents(text string) iter.Seq[document] {
 			end += len(line)
 			// Files that were joined keep a mark each.
 			line = strings.TrimPrefix(line, byteOrderMark)
-			if rest, ok := strings.CutPrefix(line, "---"); ok && (rest == "" || strings.ContainsAny(rest[:1], " \t\r\n#")) {
-				if start >= 0 && !yield(document{text[start:lineStart], at}) {
+			rest, marked := strings.CutPrefix(line, "---")
+			marked = marked && (rest == "" || strings.ContainsAny(rest[:1], " \t\n#"))
+			if start >= 0 && (marked || strings.HasPrefix(line, "%YAML")) {
+				if !yield(document{text[start:lineStart], at}) {
 					return
 				}
-				number, start, line = number+1, -1, strings.TrimLeft(rest, " \t")
+				start = -1
+			}
+			if marked {
+				number, line = number+1, strings.TrimLeft(rest, " \t")
 			}
 			if start < 0 && hasContent(line) {
 				number = max(number, 1)
@@ -125,33 +131,4 @@ func jsonValues(doc document) ([]jsonValue, bool) {
 		}
 	}
 	return values, true
-}
-
-var (
-	parserMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
-	unknownAnchor = regexp.MustCompile(`(?s)^unknown anchor '(.*)' referenced$`)
-)
-
-// syntaxError places the parser's error in the manifest. The parser's texts are fixed, but for
-// the one that quotes an anchor, which is what a password that starts with * looks like.
-func syntaxError(doc document, err error) error {
-	parts := parserMessage.FindStringSubmatch(err.Error())
-	if parts == nil {
-		return doc.Errorf("this is not valid YAML")
-	}
-	at, problem := doc.Position, parts[2]
-	if anchor := unknownAnchor.FindStringSubmatch(problem); anchor != nil {
-		at = doc.at(max(0, strings.Index(doc.text, "*"+anchor[1])))
-		return at.Errorf("an alias has no anchor in this document; put a value that starts with * in quotes")
-	}
-	if line, err := strconv.Atoi(parts[1]); err == nil {
-		at.Line += line - 1
-	} else if strings.Contains(problem, "control characters") {
-		at = doc.at(max(0, strings.IndexFunc(doc.text, isControl)))
-	}
-	return at.Errorf("this is not valid YAML: %s", problem)
-}
-
-func isControl(r rune) bool {
-	return (r < ' ' && r != '\t' && r != '\r' && r != '\n') || (r >= 0x7f && r < 0xa0 && r != 0x85)
 }

@@ -41,7 +41,7 @@ func Read(text string) ([]Object, error) {
 		return nil, fmt.Errorf("the manifest has %d bytes, and the limit is %d MiB", len(text), MaxBytes>>20)
 	}
 	var r reader
-	for doc := range documents(text) {
+	for doc := range documents(lineEnds.Replace(text)) {
 		if err := r.document(doc); err != nil {
 			return nil, err
 		}
@@ -118,7 +118,7 @@ func isHelmPullNotice(value map[string]any) bool {
 }
 
 // listItems unpacks a List, or a typed list such as PodList, whose items leave out their kind.
-// A custom kind may end in "List" too, so the items decide.
+// A custom kind may end in "List" too, but then it has a name.
 func listItems(value map[string]any) ([]any, bool) {
 	kind, _ := value["kind"].(string)
 	itemKind, suffixed := strings.CutSuffix(kind, "List")
@@ -126,7 +126,7 @@ func listItems(value map[string]any) ([]any, bool) {
 	if kind == "List" {
 		return items, isList || value["items"] == nil
 	}
-	if !suffixed || !isList {
+	if !suffixed || !isList || named(value) {
 		return nil, false
 	}
 	for _, item := range items {
@@ -135,6 +135,11 @@ func listItems(value map[string]any) ([]any, bool) {
 		}
 	}
 	return items, true
+}
+
+func named(value map[string]any) bool {
+	metadata, _ := value["metadata"].(map[string]any)
+	return metadata["name"] != nil
 }
 
 func identify(content map[string]any, at Position) (Object, error) {

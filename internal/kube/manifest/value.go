@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -75,7 +76,7 @@ func (c *converter) mapping(node *yaml.Node) (map[string]any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if pair[0].ShortTag() == "!!merge" {
+		if pair[0].Kind == yaml.ScalarNode && pair[0].ShortTag() == "!!merge" {
 			if !merge(fields, value) {
 				return nil, c.at(pair[0]).Errorf("<< takes a mapping or a list of mappings")
 			}
@@ -84,6 +85,10 @@ func (c *converter) mapping(node *yaml.Node) (map[string]any, error) {
 		key, err := c.key(pair[0])
 		if err != nil {
 			return nil, err
+		}
+		// Two files joined without a "---" would lose the first object, which is then never waited for.
+		if c.depth == 1 && (key == "apiVersion" || key == "kind") && fields[key] != nil && fields["metadata"] != nil {
+			return nil, c.at(pair[0]).Errorf("%s is set twice; put a --- line between two objects", key)
 		}
 		fields[key] = value
 	}
@@ -100,9 +105,7 @@ func merge(into map[string]any, value any) bool {
 		if !ok {
 			return false
 		}
-		for key, field := range fields {
-			into[key] = field
-		}
+		maps.Copy(into, fields)
 	}
 	return true
 }
@@ -152,7 +155,7 @@ func (c *converter) scalar(node *yaml.Node) (any, error) {
 		return float64(number), nil
 	case float64:
 		if math.IsInf(number, 0) || math.IsNaN(number) {
-			return nil, c.at(node).Errorf("Kubernetes takes only finite numbers; put the value in quotes")
+			return nil, c.at(node).Errorf("the number is not finite; put it in quotes")
 		}
 		if number == math.Trunc(number) && math.Abs(number) < math.MaxInt64 {
 			return int64(number), nil

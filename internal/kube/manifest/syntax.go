@@ -1,0 +1,59 @@
+package manifest
+
+import (
+	"regexp"
+	"sort"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// maxSearched is the largest document that is parsed again to find the line of an error.
+const maxSearched = 1 << 20
+
+var (
+	parserMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
+	// For these the parser gives the line on which the enclosing value starts, counted from 0.
+	inBlock       = regexp.MustCompile(`^did not find expected (key|'-' indicator)`)
+	inFlow        = regexp.MustCompile(`^did not find expected (',' or|node content|<document start>)|^found undefined tag handle`)
+	unknownAnchor = regexp.MustCompile(`(?s)^unknown anchor '(.*)' referenced$`)
+)
+
+// syntaxError places the parser's error in the manifest. The parser's texts are fixed, but for
+// the one that quotes an anchor, which is what a password that starts with * looks like.
+func syntaxError(doc document, err error) error {
+	parts := parserMessage.FindStringSubmatch(err.Error())
+	if parts == nil {
+		return doc.Errorf("this is not valid YAML")
+	}
+	at, problem := doc.Position, parts[2]
+	if anchor := unknownAnchor.FindStringSubmatch(problem); anchor != nil {
+		at = doc.at(max(0, strings.Index(doc.text, "*"+anchor[1])))
+		return at.Errorf("an alias has no anchor in this document; put a value that starts with * in quotes")
+	}
+	switch line, _ := strconv.Atoi(parts[1]); {
+	case strings.Contains(problem, "control characters"):
+		at = doc.at(max(0, strings.IndexFunc(doc.text, isControl)))
+	case inBlock.MatchString(problem) && len(doc.text) <= maxSearched:
+		at.Line += firstLineToFail(doc.text, err)
+	case inBlock.MatchString(problem), inFlow.MatchString(problem):
+		at.Line += line
+	default:
+		at.Line += max(0, line-1)
+	}
+	return at.Errorf("this is not valid YAML: %s", problem)
+}
+
+func isControl(r rune) bool {
+	return (r < ' ' && r != '\t' && r != '\n') || (r >= 0x7f && r < 0xa0 && r != 0x85)
+}
+
+// firstLineToFail finds the line at fault, from 0, as the end of the shortest text that fails alike.
+func firstLineToFail(text string, err error) int {
+	lines := strings.SplitAfter(text, "\n")
+	return sort.Search(len(lines)-1, func(last int) bool {
+		again := yaml.Unmarshal([]byte(strings.Join(lines[:last+1], "")), &yaml.Node{})
+		return again != nil && again.Error() == err.Error()
+	})
+}

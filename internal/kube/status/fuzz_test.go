@@ -1,0 +1,90 @@
+package status_test
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"terraform-provider-readiness/internal/kube/status"
+	"terraform-provider-readiness/internal/wait"
+)
+
+func seed(f *testing.F, kind, fields string) []byte {
+	text, err := json.Marshal(object(f, kind, fields))
+	if err != nil {
+		f.Fatal(err)
+	}
+	return text
+}
+
+// wantSound asks a judgement twice, since a reason that wavers would flood the timeline.
+func wantSound(t *testing.T, judge func() wait.Verdict) {
+	t.Helper()
+	verdict := judge()
+	if verdict.State == wait.Denied || verdict.Reason == "" || strings.ContainsAny(verdict.Reason, "\r\n") {
+		t.Errorf("unsound verdict %+v", verdict)
+	}
+	if again := judge(); !reflect.DeepEqual(verdict, again) {
+		t.Errorf("first %+v, then %+v", verdict, again)
+	}
+}
+
+func FuzzJudge(f *testing.F) {
+	for _, rows := range []table{kubernetesKinds, conventions, families} {
+		for kind, rows := range rows {
+			for _, r := range rows {
+				f.Add(seed(f, kind, r.fields))
+			}
+		}
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		var content map[string]any
+		if json.Unmarshal(text, &content) != nil {
+			return
+		}
+		status.Address(content)
+		schema := status.SchemaOf(content, "v1")
+		wantSound(t, func() wait.Verdict { return status.Judge(content, schema) })
+		wantSound(t, func() wait.Verdict { return status.JudgeByConvention(content) })
+		if !status.NeedsSchema(content) && status.Judge(content, status.SchemaWithoutStatus).State != status.Judge(content, status.SchemaUnknown).State {
+			t.Error("the schema matters, and NeedsSchema says that it does not")
+		}
+	})
+}
+
+func FuzzMatch(f *testing.F) {
+	for kind, rows := range matches {
+		for _, r := range rows {
+			f.Add(seed(f, kind, r[0]), seed(f, kind, r[1]))
+		}
+	}
+	f.Fuzz(func(t *testing.T, wantText, liveText []byte) {
+		var want, live map[string]any
+		if json.Unmarshal(wantText, &want) == nil && json.Unmarshal(liveText, &live) == nil {
+			wantSound(t, func() wait.Verdict { return status.Match(want, live) })
+		}
+	})
+}
+
+func FuzzExpression(f *testing.F) {
+	for _, test := range rules {
+		if source := test.readyWhen + test.failedWhen; source != costly {
+			f.Add(source, seed(f, widget, test.fields))
+		}
+	}
+	f.Fuzz(func(t *testing.T, source string, text []byte) {
+		var content map[string]any
+		e, err := status.Compile(source)
+		if err != nil || json.Unmarshal(text, &content) != nil {
+			return
+		}
+		_, output := status.Outputs(t.Context(), content, map[string]*status.Expression{"x": e})
+		for _, verdict := range []wait.Verdict{output, e.Holds(t.Context(), content), status.Rule{FailedWhen: e}.Judge(t.Context(), content, status.SchemaUnknown)} {
+			if verdict.State != ready && verdict.Reason == "" {
+				t.Errorf("no reason in %+v", verdict)
+			}
+		}
+	})
+}
