@@ -14,6 +14,8 @@ const (
 	MaxBytes = 32 << 20
 	// MaxObjects is the most objects that a manifest may have, repeated ones included.
 	MaxObjects = 10_000
+	// maxDocuments leaves room for those that hold only a null or an empty list.
+	maxDocuments = 10 * MaxObjects
 )
 
 // Object is one object of a manifest.
@@ -42,6 +44,9 @@ func Read(text string) ([]Object, error) {
 	}
 	var r reader
 	for doc := range documents(lineEnds.Replace(text)) {
+		if doc.Document > maxDocuments {
+			return nil, doc.Errorf("the manifest has more than %d documents, which is the limit", maxDocuments)
+		}
 		if err := r.document(doc); err != nil {
 			return nil, err
 		}
@@ -85,6 +90,9 @@ func (r *reader) add(value any, at Position, itemLines []int) error {
 		}
 		if items, ok := listItems(value); ok {
 			return r.addItems(items, at, itemLines)
+		}
+		if _, hasItems := value["items"].([]any); hasItems && value["metadata"] == nil {
+			return at.Errorf("this has items, but its kind is not List")
 		}
 		if len(r.objects) == MaxObjects {
 			return at.Errorf("the manifest has more than %d objects, which is the limit", MaxObjects)

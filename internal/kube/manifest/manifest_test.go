@@ -101,7 +101,13 @@ var unreadable = map[string]string{
 	"{apiVersion: v1, kind: Pod, metadata: a}":               "metadata is not a mapping",
 	"{apiVersion: v1, kind: Pod, metadata: {name: 123}}":     "metadata.name is not a string",
 	"{apiVersion: v1, kind: Pod, metadata: {namespace: no}}": "metadata.namespace is not a string",
-	first + second: "document 1, line 5: apiVersion is set twice",
+	"kind: list\nitems: []":                                  "its kind is not List",
+	"```yaml\n" + first + "```":                              "remove the Markdown fence",
+	"// a pod\n{\n\"kind\": \"Pod\"}":                        "comments start with #",
+	"apiVersion:\u00a0v1\nkind: Pod":                         "no-break space",
+	first + "\tlabels: {}":                                   "indent with spaces",
+	first + "{{- if .Values.a }}\nb: c":                      "render it first",
+	first + second:                                           "document 1, line 5: apiVersion is set twice",
 
 	secretHead + "  a: hunter2: b":             "document 2, line 9: this is not valid YAML: mapping values",
 	secretHead + "\ta: hunter2":                "document 2, line 9: this is not valid YAML",
@@ -147,6 +153,7 @@ func TestReadLimits(t *testing.T) {
 	for name, test := range map[string]struct{ text, want string }{
 		"bytes":            {strings.Repeat("#", manifest.MaxBytes+1), "the limit is 32 MiB"},
 		"objects":          {atLimit + pod, "more than 10000 objects"},
+		"documents":        {strings.Repeat("---\n", 10*manifest.MaxObjects+1) + "~", "more than 100000 documents"},
 		"a JSON stream":    {strings.Repeat(pod, manifest.MaxObjects+2), "more than 10000 objects"},
 		"items":            {"[" + strings.Repeat(pod+",", manifest.MaxObjects) + pod + "]", "more than 10000 objects"},
 		"many aliases":     {aliasBomb("x", 30), "aliases expand to more than 32 MiB"},

@@ -42,7 +42,32 @@ func syntaxError(doc document, err error) error {
 	default:
 		at.Line += max(0, line-1)
 	}
-	return at.Errorf("this is not valid YAML: %s", problem)
+	return at.Errorf("this is not valid YAML: %s%s", problem, likelyCause(doc, at))
+}
+
+// likelyCause names what pasting tends to bring along, if it is on the line at fault or just above.
+func likelyCause(doc document, at Position) string {
+	cause, number := "", doc.Line
+	for line := range strings.Lines(doc.text) {
+		if number > at.Line {
+			break
+		}
+		switch trimmed := strings.TrimLeft(line, " "); {
+		case strings.HasPrefix(trimmed, "//") && number == doc.Line:
+			cause = "; comments start with #, not //"
+		case number < at.Line-1:
+		case strings.HasPrefix(trimmed, "\t"):
+			cause = "; indent with spaces, not tabs"
+		case strings.HasPrefix(trimmed, "```"):
+			cause = "; remove the Markdown fence"
+		case strings.HasPrefix(trimmed, "{{"):
+			cause = "; if this is a {{ template }}, render it first"
+		case strings.Contains(line, "\u00a0"):
+			cause = "; replace the no-break space with a plain one"
+		}
+		number++
+	}
+	return cause
 }
 
 func isControl(r rune) bool {

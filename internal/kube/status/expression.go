@@ -27,13 +27,13 @@ const (
 
 // environment is built on first use, to keep it out of the provider's start.
 var environment = sync.OnceValues(func() (*cel.Env, error) {
-	return cel.NewEnv(
+	return cel.NewEnv(append([]cel.EnvOption{
 		cel.Variable("object", cel.MapType(cel.StringType, cel.DynType)),
 		cel.OptionalTypes(),
 		cel.CrossTypeNumericComparisons(true),
 		cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals(), cel.ValidateRegexLiterals()),
 		ext.Strings(), ext.Encoders(), ext.Lists(), ext.Sets(), ext.TwoVarComprehensions(),
-	)
+	}, boundedText()...)...)
 })
 
 // Expression is compiled CEL over the variable `object`. It may be used concurrently.
@@ -160,6 +160,8 @@ func (e *Expression) explain(err error, o object) *trouble {
 	text := err.Error()
 	key, noKey := strings.CutPrefix(text, "no such key: ")
 	switch {
+	case text == textTooLong:
+		return &trouble{text: text, final: true}
 	case noKey && strings.Contains(e.source, key):
 		return &trouble{text: fmt.Sprintf("reads the field %q, which is not there yet", quoted(key)), missing: true}
 	case noKey, strings.HasPrefix(text, "optional.none() dereference"):

@@ -181,7 +181,7 @@ func (m matcher) scalar(want, live any, parent, name string) *difference {
 	a, b := scalarText(want), scalarText(live)
 	unset := !stringMaps[parent] && (want == "" || want == false || (!wantText && a == "0"))
 	switch {
-	case unset && filledIn[name]:
+	case unset && (name == "caBundle" || !m.custom && (filledIn[name] || parent == "httpGet" && name == "path")):
 		return nil
 	case live == nil && unset && (m.custom || droppedWhenZero[name] || (wantText && !keptWhenEmpty[name])):
 		return nil

@@ -29,7 +29,7 @@ var (
 	keptWhenEmpty = set(`storageClassName emptyDir status namespaceSelector podSelector`)
 
 	// filledIn are given a value by the server or a controller if the manifest leaves them empty.
-	filledIn = set(`caBundle clusterIP clusterIPs ipFamilies nodePort healthCheckNodePort targetPort protocol type
+	filledIn = set(`clusterIP clusterIPs ipFamilies nodePort healthCheckNodePort targetPort protocol type
 		sessionAffinity externalTrafficPolicy imagePullPolicy restartPolicy dnsPolicy schedulerName
 		terminationMessagePath terminationMessagePolicy serviceAccountName serviceAccount nodeName volumeName
 		timeoutSeconds periodSeconds successThreshold failureThreshold scheme apiGroup policyTypes secrets`)

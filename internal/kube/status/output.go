@@ -17,8 +17,8 @@ import (
 	"terraform-provider-readiness/internal/wait"
 )
 
-// maxOutputValues bounds a list or map that refers to the same large value many times.
-const maxOutputValues = 1_000_000
+// valueBytes is what each value in an output counts toward maxTextBytes, besides its text.
+const valueBytes = 16
 
 // Outputs evaluates each expression to a string: text as it is, a number or boolean as written,
 // and a list or map as JSON. The verdict is Ready when all have a value; null is none.
@@ -38,7 +38,7 @@ func Outputs(ctx context.Context, content map[string]any, outputs map[string]*Ex
 }
 
 func outputText(value ref.Val) (string, *trouble) {
-	budget := maxOutputValues
+	budget := maxTextBytes
 	plain, t := plainValue(value, &budget)
 	if t != nil {
 		return "", t
@@ -57,8 +57,9 @@ func outputText(value ref.Val) (string, *trouble) {
 
 // plainValue turns a CEL value into one that encoding/json takes.
 func plainValue(value ref.Val, budget *int) (any, *trouble) {
-	if *budget--; *budget < 0 {
-		return nil, &trouble{text: fmt.Sprintf("holds more than %d values, which is the limit", maxOutputValues), final: true}
+	text, _ := value.(types.String)
+	if *budget -= valueBytes + len(text); *budget < 0 {
+		return nil, &trouble{text: textTooLong, final: true}
 	}
 	switch value := value.(type) {
 	case types.Null:

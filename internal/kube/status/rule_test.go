@@ -91,6 +91,8 @@ func TestExpressionsCannotGrowWithoutBound(t *testing.T) {
 	for _, source := range []string{
 		`'aaaaaaaaaa'` + strings.Repeat(`.replace('a', 'aaaaaaaaaa')`, 12) + ` == ''`,
 		`['aaaaaaaaaa']` + strings.Repeat(`.map(s, s+s+s+s+s+s+s+s+s+s)`, 12) + `.size() == 0`,
+		`['` + strings.Repeat("a", 500) + `'].map(s, s.replace('', s)).map(s, s.replace('', s)).size() == 0`,
+		`['` + strings.Repeat("a", 500) + `'].map(s, s.replace('', s)).map(s, lists.range(9000).map(i, s).join()).size() == 0`,
 		`lists.range(2000000000).size() == 0`,
 	} {
 		if got := compiled(t, source).Holds(t.Context(), nil); got.State == ready || strings.Contains(got.Reason, "is false") {
@@ -121,16 +123,18 @@ func TestCompileTestRefuses(t *testing.T) {
 func TestOutputs(t *testing.T) {
 	content := object(t, widget, `status: {text: a<b, count: 12345678901, ratio: 0.5, up: true, none: null, blank: "", list: [1, a, null], key: aGk=}`)
 	for source, want := range map[string]string{
-		"object.status.text":                "a<b",
-		"object.status.blank":               "",
-		"object.status.count":               "12345678901",
-		"object.status.ratio":               "0.5",
-		"object.status.up":                  "true",
-		"object.status.list":                `[1,"a",null]`,
-		"{'b': object.status.text, 1: []}":  `{"1":[],"b":"a<b"}`,
-		"base64.decode(object.status.key)":  "hi",
-		"object.?status.?text":              "a<b",
-		"object.?spec.port.orValue(80)":     "80",
+		"object.status.text":               "a<b",
+		"object.status.blank":              "",
+		"object.status.count":              "12345678901",
+		"object.status.ratio":              "0.5",
+		"object.status.up":                 "true",
+		"object.status.list":               `[1,"a",null]`,
+		"{'b': object.status.text, 1: []}": `{"1":[],"b":"a<b"}`,
+		"base64.decode(object.status.key)": "hi",
+		"object.?status.?text":             "a<b",
+		"object.?spec.port.orValue(80)":    "80",
+		"'a.b.c'.replace('.', '-') + 'a.b.c'.replace('.', '', 1) + 'ab'.replace('', '_', -1)": "a-b-cab.c_a_b_",
+		"['a', 'b'].join() + ['c', object.status.text].join(', ')":                            "abc, a<b",
 		"duration('90s')":                   "90s",
 		"timestamp('2030-01-01T00:00:00Z')": "2030-01-01T00:00:00Z",
 	} {
