@@ -35,7 +35,7 @@ func syntaxError(doc document, err error) error {
 	switch line, _ := strconv.Atoi(parts[1]); {
 	case strings.Contains(problem, "control characters"):
 		at = doc.at(max(0, strings.IndexFunc(doc.text, isControl)))
-	case inBlock.MatchString(problem) && len(doc.text) <= maxSearched:
+	case (inBlock.MatchString(problem) || strings.Contains(problem, "tab character")) && len(doc.text) <= maxSearched:
 		at.Line += firstLineToFail(doc.text, err)
 	case inBlock.MatchString(problem), inFlow.MatchString(problem):
 		at.Line += line
