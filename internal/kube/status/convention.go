@@ -58,13 +58,23 @@ func ruleForShape(o object) kindRule {
 	switch {
 	case o.spec.has("forProvider"), o.status.has("atProvider"), o.spec.has("compositionRef"), o.spec.has("crossplane"):
 		return crossplaneResource
-	case len(o.status.list("ancestors")) > 0:
+	case o.reportsPer("ancestors", "ancestorRef"):
 		return attachedPolicy
-	case len(o.status.list("parents")) > 0:
+	case o.reportsPer("parents", "parentRef"):
 		return route
 	default:
 		return nil
 	}
+}
+
+// reportsPer says that the status has a list of reports in the Gateway API's form.
+func (o object) reportsPer(list, ref string) bool {
+	for report := range o.status.each(list) {
+		if report.has(ref) {
+			return true
+		}
+	}
+	return false
 }
 
 // ended says that the status records when a run finished, so that no retry is coming.

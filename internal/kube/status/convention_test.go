@@ -108,6 +108,7 @@ var conventions = table{
 		// Frameworks, by their shape.
 		{`spec: {forProvider: {}}, ` + only("Synced=True"), pending, "Ready is not reported"},
 		{`spec: {forProvider: {}}, ` + only("Ready=True", "Synced=False:ReconcileError"), pending, "ReconcileError"},
+		{isReady + `parents: [{name: a}], ancestors: [b]}`, ready, ""},
 		{isReady + `atProvider: {state: Failed}}`, ready, ""},
 		{`status: {ancestors: [{ancestorRef: {name: g}, ` + with("Accepted=False:Conflicted") + `}]}`, pending, "Gateway g: Accepted is False"},
 
