@@ -95,13 +95,14 @@ func bindKubeAdmission(e *env, args kubeAdmissionArgs) (gate.Subject[struct{}], 
 		}
 	}
 	first := admission.Samples[0]
-	samples := first.Kind + " " + cmp.Or(first.Name, first.GenerateName+"*")
+	name := cmp.Or(first.Name, first.GenerateName+"*")
+	id, what := first.Kind+"/"+name, "Admission of "+first.Kind+" "+name
 	if more := len(admission.Samples) - 1; more > 0 {
-		samples += fmt.Sprintf(" and %d more", more)
+		id, what = id+",...", fmt.Sprintf("%s and %d more", what, more)
 	}
 	return gate.Subject[struct{}]{
-		ID:          samples,
-		What:        "Admission of " + samples,
+		ID:          id,
+		What:        what,
 		Probe:       func(ctx context.Context) (struct{}, wait.Verdict) { return struct{}{}, admission.Look(ctx, client) },
 		LookTimeout: admissionLookTimeout,
 	}, nil

@@ -74,7 +74,7 @@ func TestKubeAdmissionHoldsUntilTheWebhookServesSteadily(t *testing.T) {
 		if cluster.Exists(cluster.Ref("v1", "ConfigMap", "probe")) {
 			t.Error("the sample was stored")
 		}
-		w.WantAttribute("readiness_kube_admission.issuer", "id", "ConfigMap probe")
+		w.WantAttribute("readiness_kube_admission.issuer", "id", "ConfigMap/probe")
 	})
 }
 
