@@ -110,6 +110,9 @@ func TestReservedRanges(t *testing.T) {
 		t.Helper()
 		_, got := probe(t.Context())
 		expectVerdict(t, got, state, parts...)
+		if asked := len(sim.Requests(googlesim.Match{Service: "servicenetworking"})) > 0; asked != (got.Rest > 0) {
+			t.Errorf("%s: rests for %s", got.Reason, got.Rest)
+		}
 	}
 	sim.Put(googlesim.Network{Name: "main", Peerings: []googlesim.Peering{{State: "INACTIVE"}}})
 	look(wait.Pending, "INACTIVE", "google_service_networking_connection")

@@ -6,9 +6,14 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"terraform-provider-readiness/internal/wait"
 )
+
+// connectionRest spaces the looks that read Service Networking. Its read quota is not known, so
+// ten gates are held to half of the smallest that is, Cloud SQL's 180 a minute.
+const connectionRest = 8 * time.Second
 
 // servicesConnection reads the private services connections of one network.
 type servicesConnection struct {

@@ -3,9 +3,13 @@ package gcp
 import (
 	"context"
 	"strings"
+	"time"
 
 	"terraform-provider-readiness/internal/wait"
 )
+
+// sqlReadyRest spaces the looks of a stable window, which make two reads each.
+const sqlReadyRest = 20 * time.Second
 
 // SQLInstance is how to reach a Cloud SQL instance. An address that it does not have is empty.
 type SQLInstance struct {
@@ -53,12 +57,18 @@ func (w *SQLWait) Probe(ctx context.Context) (SQLInstance, wait.Verdict) {
 	}
 
 	instance, verdict := w.instance(ctx)
-	if verdict.State != wait.Ready || !w.WaitForOperations || idle {
+	if verdict.State != wait.Ready || !w.WaitForOperations {
 		return instance.addresses(), verdict
 	}
-	operations, err := w.operations(ctx)
-	w.busy = err == nil && operations.State != wait.Ready
-	return instance.addresses(), wait.All(verdict, operations)
+	if !idle {
+		operations, err := w.operations(ctx)
+		w.busy = err == nil && operations.State != wait.Ready
+		verdict = wait.All(verdict, operations)
+	}
+	if verdict.State == wait.Ready {
+		verdict.Rest = sqlReadyRest
+	}
+	return instance.addresses(), verdict
 }
 
 // Refresh is the look of a refresh, to which backups and online maintenance do not matter.

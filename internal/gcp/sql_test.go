@@ -43,7 +43,10 @@ func TestASQLLookThatIsNotReadyMakesOneRead(t *testing.T) {
 	look := func(reads int, state wait.State, parts ...string) {
 		t.Helper()
 		before := len(sim.Requests(googlesim.Match{}))
-		expectVerdict(t, sqlLook(t, w), state, parts...)
+		verdict := sqlLook(t, w)
+		if expectVerdict(t, verdict, state, parts...); (verdict.Rest > 0) != (state == wait.Ready) {
+			t.Errorf("a %s look rests for %s", state, verdict.Rest)
+		}
 		if got := len(sim.Requests(googlesim.Match{})) - before; got != reads {
 			t.Errorf("made %d reads, want %d", got, reads)
 		}
