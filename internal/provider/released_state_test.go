@@ -1,0 +1,115 @@
+//go:build acceptance
+
+package provider
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"terraform-provider-readiness/internal/sandbox/cli"
+	"terraform-provider-readiness/internal/sandbox/controlplane"
+	"terraform-provider-readiness/internal/sandbox/googlesim"
+	"terraform-provider-readiness/internal/sandbox/nameserver"
+)
+
+var releasedFiles = []string{"main.tf", "terraform.tfvars", "terraform.tfstate"}
+
+const releasedObjects = `
+apiVersion: v1
+kind: Namespace
+metadata: {name: released}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: notes, namespace: released}
+data: {colour: green}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: front
+  namespace: released
+  annotations:
+    cloud.google.com/neg: '{"exposed_ports":{"80":{}}}'
+    cloud.google.com/neg-status: '{"network_endpoint_groups":{"80":"web"},"zones":["us-central1-a"]}'
+spec: {clusterIP: None, ports: [{port: 80}]}`
+
+// releasedWorld returns a workspace in whose Google and Kubernetes every_resource.tf passes.
+func releasedWorld(t *testing.T, c cli.CLI) *cli.Workspace {
+	t.Helper()
+	cluster, sim, w := controlplane.Shared(t), googlesim.New(t), c.Workspace(t)
+	cluster.Apply(releasedObjects)
+	cluster.AddToken(googlesim.DefaultToken, googlesim.DefaultAccount, controlplane.AdminGroup)
+	network, neg := googlesim.Network{Name: "main", Peerings: []googlesim.Peering{{}}}, googlesim.NEG{Name: "web", Size: 1}
+	sim.Put(
+		googlesim.Cluster{Name: "main", Endpoint: cluster.Address, CA: cluster.CAPEM},
+		googlesim.NodePool{Cluster: "main", Name: "web"},
+		network, googlesim.Connection{Network: network.ID(), Ranges: []string{"services"}},
+		googlesim.SQLInstance{Name: "db", PrivateIP: "127.0.0.5"},
+		neg, googlesim.BackendService{Name: "web", Backends: []googlesim.Backend{{Group: neg.ID(), Healthy: 1}}},
+	)
+	maps.Copy(w.Env, sim.Env())
+	return w
+}
+
+func copyInto(t *testing.T, w *cli.Workspace, from, name string) {
+	t.Helper()
+	content, err := os.ReadFile(from)
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.Write(name, string(content))
+}
+
+func TestEveryResourceCanBeRecordedForARelease(t *testing.T) {
+	t.Parallel()
+	// OpenTofu's state files are also read by Terraform, whose version numbers are higher.
+	w := releasedWorld(t, cli.OpenTofu)
+	copyInto(t, w, "testdata/every_resource.tf", "main.tf")
+	w.Write("terraform.tfvars", fmt.Sprintf("site       = %q\nnameserver = %q\n",
+		strings.TrimPrefix(newLifecycleSite(t).url, "http://"), nameserver.Start(t, "app.test. 60 IN A 127.0.0.7").Address))
+	w.Apply().WantNoWarnings()
+
+	state := w.State()
+	for path := range currentOutline(t) {
+		if name, ok := strings.CutPrefix(path, "resource/"); ok && !strings.Contains(name, ".") && !state.Has(name+".it") {
+			t.Fatalf("every_resource.tf has no %s", name)
+		}
+	}
+	for _, file := range releasedFiles {
+		record(t, file, w.Read(file))
+	}
+}
+
+func TestReleasedStateOpensWholeAndPlansNoChange(t *testing.T) {
+	t.Parallel()
+	for _, stateFile := range releases(t, "terraform.tfstate") {
+		release := filepath.Dir(stateFile)
+		t.Run(filepath.Base(release), func(t *testing.T) {
+			cli.Each(t, func(t *testing.T, c cli.CLI) {
+				w := releasedWorld(t, c)
+				for _, file := range releasedFiles {
+					copyInto(t, w, filepath.Join(release, file), file)
+				}
+				released := w.State()
+
+				// The output has the CLI save the state as this build has read it.
+				w.Write("rewrite.tf", `output "rewritten" { value = true }`)
+				plan := w.Plan("-refresh=false")
+				plan.WantNoChanges()
+				plan.Apply()
+				w.WantOutput("rewritten", "true")
+				for address, attributes := range released.Resources {
+					for name, value := range attributes {
+						w.WantAttribute(address, name, value)
+					}
+				}
+				w.Plan().WantNoChanges().WantNoWarnings()
+			})
+		})
+	}
+}
