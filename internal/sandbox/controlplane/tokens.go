@@ -12,18 +12,11 @@ import (
 const AdminGroup = "system:masters"
 
 // AddToken has the server accept a bearer token, at once, as this user in these groups.
+// To have a token stop working, refuse it in a Front.
 func (cp *ControlPlane) AddToken(token, user string, groups ...string) {
 	cp.tokens.mu.Lock()
 	defer cp.tokens.mu.Unlock()
 	cp.tokens.users[token] = userInfo{Username: user, Groups: groups}
-}
-
-// RevokeToken undoes AddToken. The server remembers a token that it accepted for ten seconds,
-// so use a Front where a 401 has to come at an exact moment.
-func (cp *ControlPlane) RevokeToken(token string) {
-	cp.tokens.mu.Lock()
-	defer cp.tokens.mu.Unlock()
-	delete(cp.tokens.users, token)
 }
 
 // User returns a connection with a new token for this user, who has no permissions until a
