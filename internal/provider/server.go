@@ -24,7 +24,7 @@ type server struct{ frameworkServer }
 // NewServer returns the provider as it is served to the CLI.
 func NewServer(version string) tfprotov6.ProviderServer {
 	framework := providerserver.NewProtocol6(New(version))()
-	return server{framework.(frameworkServer)} //nolint:forcetypeassert,errcheck // Every test with the binary would fail.
+	return server{framework.(frameworkServer)}
 }
 
 func (s server) StopProvider(ctx context.Context, req *tfprotov6.StopProviderRequest) (*tfprotov6.StopProviderResponse, error) {

@@ -103,7 +103,7 @@ func (s *relayStack) unzipped(name string) string {
 	for _, entry := range archive.File {
 		file, err := entry.Open()
 		if err == nil {
-			_, err = io.Copy(&all, file) //nolint:gosec // The test made the archive.
+			_, err = io.Copy(&all, file)
 		}
 		if err != nil {
 			s.t.Fatal(err)

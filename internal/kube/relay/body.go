@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 )
 
@@ -104,3 +105,17 @@ func (b *startedBody) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
+
+const copyBufferSize = 32 << 10
+
+// copyBuffers spares the proxy a new buffer for each answer, most of which are far smaller.
+type copyBuffers struct{ pool sync.Pool }
+
+func (c *copyBuffers) Get() []byte {
+	if buffer, ok := c.pool.Get().(*[copyBufferSize]byte); ok {
+		return buffer[:]
+	}
+	return make([]byte, copyBufferSize)
+}
+
+func (c *copyBuffers) Put(buffer []byte) { c.pool.Put((*[copyBufferSize]byte)(buffer)) }

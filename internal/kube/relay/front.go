@@ -38,8 +38,9 @@ type front struct {
 
 func newFront(identity identity, host string, transport http.RoundTripper) *front {
 	return &front{identity: identity, proxy: &httputil.ReverseProxy{
-		Rewrite:   func(r *httputil.ProxyRequest) { dropHeaders(r.Out) },
-		Transport: transport,
+		Rewrite:    func(r *httputil.ProxyRequest) { dropHeaders(r.Out) },
+		Transport:  transport,
+		BufferPool: new(copyBuffers),
 		ModifyResponse: func(resp *http.Response) error {
 			// A cookie may be a credential in its own right.
 			resp.Header.Del("Set-Cookie")

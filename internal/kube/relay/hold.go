@@ -27,7 +27,7 @@ type holder struct {
 	holdFor         time.Duration
 	emptyWhenAbsent bool
 	// holds ends when requests may no longer be held.
-	holds context.Context //nolint:containedctx // It is the relay's lifetime, not a call's.
+	holds context.Context // It is the relay's lifetime, not a call's.
 
 	bodies bodyStore
 	spent  atomic.Bool

@@ -48,10 +48,10 @@ func (r *refusal) write(w http.ResponseWriter, req *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(r.code)
 	// An error here means that the client has gone.
-	_ = json.NewEncoder(w).Encode(metav1.Status{ //nolint:errchkjson // As above.
+	_ = json.NewEncoder(w).Encode(metav1.Status{
 		TypeMeta: metav1.TypeMeta{Kind: "Status", APIVersion: "v1"},
 		Status:   metav1.StatusFailure,
-		Code:     int32(r.code), //nolint:gosec // An HTTP status has three digits.
+		Code:     int32(r.code),
 		Reason:   statusReasons[r.code],
 		Message:  r.message,
 	})

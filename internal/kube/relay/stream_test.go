@@ -26,7 +26,7 @@ func startWatch(t *testing.T, server *apiServer, c *client, events <-chan string
 			}
 		}
 	})
-	resp, err := c.transport.RoundTrip(c.request(http.MethodGet, "/api/v1/pods?watch=true", "")) //nolint:bodyclose // In the cleanup.
+	resp, err := c.transport.RoundTrip(c.request(http.MethodGet, "/api/v1/pods?watch=true", ""))
 	if err != nil {
 		t.Fatal(err)
 	}
