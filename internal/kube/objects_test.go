@@ -149,7 +149,7 @@ func TestAWatchThatExpiresOrIsCutIsStartedAgain(t *testing.T) {
 	front.Handle(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Has("watch") && watches.Add(1) == 1 {
 			fmt.Fprint(w, `{"type": "ERROR", "object": {"kind": "Status", "reason": "Expired", "code": 410}}`)
-			http.NewResponseController(w).Flush() //nolint:errcheck // The gate notices.
+			http.NewResponseController(w).Flush()
 			<-r.Context().Done()
 			return
 		}
