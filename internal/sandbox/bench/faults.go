@@ -133,6 +133,7 @@ func restartMidWait(c *cluster) ([]fate, error) {
 		return nil, err
 	}
 	c.Kill()
+	c.lab.sleep(faultLength)
 	if _, err := c.revive(); err != nil {
 		return nil, err
 	}

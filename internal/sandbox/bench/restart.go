@@ -23,7 +23,8 @@ func restart(l *lab) (report.Row, error) {
 	var ours time.Duration
 	for i, w := range waiters {
 		delays, result, err := trials(restartTrials, func(trial int) (time.Duration, fate, error) {
-			return restartUnder(c, w, time.Duration(trial)*700*time.Millisecond)
+			// A server takes connections long before it answers them, so with no pause a poll may never be refused.
+			return restartUnder(c, w, time.Duration(1500+700*trial)*time.Millisecond)
 		})
 		if err != nil {
 			return row, fmt.Errorf("%s: %w", w.name, err)
