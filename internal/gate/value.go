@@ -81,10 +81,11 @@ func Decode[T any](ctx context.Context, block Block, value tftypes.Value) (T, di
 		picked     = map[string]tftypes.Value{}
 	)
 	for name, attrType := range objectType.AttrTypes {
-		picked[name] = tftypes.NewValue(attrType.TerraformType(ctx), nil)
-		if field, ok := given[name]; ok {
-			picked[name] = field
+		field, ok := given[name]
+		if !ok {
+			field = tftypes.NewValue(attrType.TerraformType(ctx), nil)
 		}
+		picked[name] = field
 	}
 	converted, err := objectType.ValueFromTerraform(ctx, tftypes.NewValue(objectType.TerraformType(ctx), picked))
 	object, ok := converted.(types.Object)
