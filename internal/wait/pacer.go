@@ -10,6 +10,9 @@ const (
 	// watchedInterval is the pause while a watch stands in for polling. The look after it
 	// catches a watch that has died without a word.
 	watchedInterval = 30 * time.Second
+	// watchProbation is how long polling goes on beside a watch that follows an outage. An API
+	// server that has just started accepts a watch seconds before it sends events on it.
+	watchProbation = 10 * time.Second
 	// maxBackoff is the longest pause after a rate limit: Google's quotas refill each minute.
 	maxBackoff = time.Minute
 	// minWakeGap is the first pause between two woken looks in a burst.
@@ -22,11 +25,18 @@ type pacer struct {
 	frugal   bool
 	backoff  time.Duration // doubles while looks are throttled
 	wakeGap  time.Duration // doubles while wake-ups come in a burst
+
+	unwatched bool      // whether the last look had no watch
+	trustFrom time.Time // when a watch may stand in for polling
 }
 
 // pause returns when it is time to look again, or when ctx ends. took is the length of the
 // last look. If due is set, the pause ends no later than that, unless it is a back-off.
 func (p *pacer) pause(ctx context.Context, last Verdict, took time.Duration, due time.Time, wake <-chan struct{}) {
+	if last.Watched && p.unwatched {
+		p.trustFrom = time.Now().Add(watchProbation)
+	}
+	p.unwatched = !last.Watched
 	if last.Throttled {
 		p.backoff = max(p.interval, min(2*max(p.backoff, p.interval), maxBackoff))
 		sleep(ctx, jitter(p.backoff), nil)
@@ -41,7 +51,7 @@ func (p *pacer) pause(ctx context.Context, last Verdict, took time.Duration, due
 	switch {
 	case !due.IsZero():
 		length = min(length, time.Until(due))
-	case last.Watched && wake != nil:
+	case last.Watched && wake != nil && !time.Now().Before(p.trustFrom):
 		length = max(length, jitter(watchedInterval))
 	}
 	start := time.Now()

@@ -22,6 +22,19 @@ func TestAWatchStandsInForPolling(t *testing.T) {
 	})
 }
 
+func TestAWatchIsNotTrustedJustAfterAnOutage(t *testing.T) {
+	for turnsReady, latest := range map[time.Duration]time.Duration{time.Minute + 7*second: second, 5 * time.Minute: 30 * second} {
+		synctest.Test(t, func(t *testing.T) {
+			w := world{wake: make(chan struct{}, 1), phases: []phase{
+				{0, Pendingf("refused"), 0}, {time.Minute, watched, 0}, {turnsReady, Readyf("up"), 0},
+			}}
+			if _, err := w.until(t.Context(), usual); err != nil || w.elapsed > turnsReady+latest || len(w.looks) > 90 {
+				t.Errorf("ready at %s with a silent watch: got %v after %s and %d looks", turnsReady, err, w.elapsed, len(w.looks))
+			}
+		})
+	}
+}
+
 func TestABurstOfChangesIsCoalesced(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := world{phases: []phase{{0, watched, time.Millisecond}, {time.Minute, Readyf("up"), 0}}, wake: make(chan struct{}, 1)}
