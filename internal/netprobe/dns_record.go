@@ -59,12 +59,25 @@ func ParseRecord(recordType, text string) (string, error) {
 	// A line break would start another record, or a directive.
 	if text != "" && !strings.ContainsAny(text, "\r\n") {
 		if record, ok := dns.NewZoneParser(strings.NewReader(". 0 IN "+recordType+" "+text), ".", "").Next(); ok {
-			if value := recordValue(record); value != "" {
+			if value := recordValue(record); value != "" && !mistakenTarget(record) {
 				return value, nil
 			}
 		}
 	}
 	return "", fmt.Errorf("%q is not a value of type %s, such as %s", text, recordType, recordExamples[recordType])
+}
+
+// mistakenTarget reports whether a record points at a URL, an address, a host and port or a list. A zone
+// file takes each for a name. Other odd names are real, such as the "0/25" of a classless reverse zone.
+func mistakenTarget(record dns.RR) bool {
+	switch record.(type) {
+	case *dns.CNAME, *dns.MX, *dns.NS, *dns.SRV:
+		target := dns.Field(record, dns.NumField(record))
+		_, err := netip.ParseAddr(strings.TrimSuffix(target, "."))
+		return err == nil || strings.ContainsAny(target, ":,")
+	default:
+		return false
+	}
 }
 
 // recordValue returns the canonical form: the shortest for an address, lower case and a last dot

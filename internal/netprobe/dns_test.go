@@ -24,6 +24,7 @@ func TestRecordsCompareInCanonicalForm(t *testing.T) {
 		{"AAAA", "2001:db8::7", "2001:0DB8:0:0::0007", "2001:db8::7"},
 		{"CNAME", "LB.Example.", "lb.example", "lb.example."},
 		{"CNAME", "xn--bcher-kva.example.", "bücher.example", "xn--bcher-kva.example."},
+		{"CNAME", "7.0/25.2.0.192.in-addr.arpa.", "7.0/25.2.0.192.in-addr.arpa", "7.0/25.2.0.192.in-addr.arpa."},
 		{"NS", "ns1.example.", "NS1.example.", "ns1.example."},
 		{"PTR", "www.example.", "www.example", "www.example."},
 		{"MX", "10 Mail.example.", "10   mail.example", "10 mail.example."},
@@ -53,6 +54,8 @@ func TestBadRecordsAndNames(t *testing.T) {
 	for _, c := range [][2]string{
 		{"A", ""}, {"A", "lb.example"}, {"A", "2001:db8::7"}, {"A", "192.0.2.7 192.0.2.8"}, {"A", "192.0.2.7\n. A 192.0.2.8"},
 		{"AAAA", "192.0.2.7"}, {"MX", "mail.example"}, {"SRV", "1 2 sip.example"}, {"TXT", `"open`}, {"CNAME", "a b"},
+		{"CNAME", "https://lb.example"}, {"CNAME", "192.0.2.7"}, {"CNAME", "lb.example:443"}, {"NS", "ns1.example,ns2.example"},
+		{"MX", "10 192.0.2.7"}, {"SRV", "0 5 5060 sip.example:5060"},
 	} {
 		if got, err := ParseRecord(c[0], c[1]); err == nil {
 			t.Errorf("%q was read as %q", c, got)
@@ -106,12 +109,23 @@ func TestAnswersThatProveNothing(t *testing.T) {
 	probe := DNS{Name: "app.test.", Type: "A"}
 	stray := &dns.Msg{Answer: []dns.RR{must(dns.NewRR("other.test. A 192.0.2.1"))}}
 	for phrase, message := range map[string]*dns.Msg{
-		"no A record": stray,
-		"SERVFAIL":    {MsgHdr: dns.MsgHdr{Rcode: dns.RcodeServerFailure}},
-		"REFUSED":     {MsgHdr: dns.MsgHdr{Rcode: dns.RcodeRefused}},
-		"TTL":         {MsgHdr: dns.MsgHdr{Rcode: dns.RcodeNameError, RecursionAvailable: true}},
+		"no A record":              stray,
+		`refers to "ns1.example."`: {Ns: []dns.RR{must(dns.NewRR("app.test. NS ns1.example."))}},
+		"has no A record":          {MsgHdr: dns.MsgHdr{Authoritative: true}, Ns: []dns.RR{must(dns.NewRR("test. NS ns1.example."))}},
+		"SERVFAIL":                 {MsgHdr: dns.MsgHdr{Rcode: dns.RcodeServerFailure}},
+		"REFUSED":                  {MsgHdr: dns.MsgHdr{Rcode: dns.RcodeRefused}},
+		"TTL":                      {MsgHdr: dns.MsgHdr{Rcode: dns.RcodeNameError, RecursionAvailable: true}},
 	} {
 		_, verdict := probe.judge([]response{{server: "ns", message: message}})
+		expect(t, verdict, wait.Pending, phrase)
+	}
+}
+
+func TestTextThatLostItsSpacesIsExplained(t *testing.T) {
+	probe := DNS{Name: "app.test.", Type: "TXT", Expected: []string{"v=spf1 -all"}}
+	for published, phrase := range map[string]string{"v=spf1 -all": "lost its spaces", `"v=spf1 ~all"`: "Check the record"} {
+		probe.Nameservers = []Address{serveDNS(t, "app.test. TXT "+published)}
+		_, verdict := probe.Look(t.Context())
 		expect(t, verdict, wait.Pending, phrase)
 	}
 }

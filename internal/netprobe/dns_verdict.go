@@ -59,10 +59,16 @@ func (d DNS) judgeOne(r response) ([]string, wait.Verdict) {
 		hint = `A zone's own nameservers do not follow an alias out of the zone. To wait for the alias itself, set type = "CNAME".`
 	case r.message.Rcode == dns.RcodeNameError:
 		verdict = wait.Pendingf("%s says that there is no such name", r.server)
+	case len(records) == 0 && len(referral(r.message)) > 0:
+		verdict = wait.Pendingf("%s does not serve the name, and refers to %s", r.server, show(referral(r.message)))
+		hint = "Set nameservers to those of the zone that has the record."
 	case len(records) == 0:
 		verdict = wait.Pendingf("%s has no %s record for the name", r.server, d.Type)
 	case len(missing) > 0:
 		verdict = wait.Pendingf("%s has %s, and lacks %s", r.server, show(records), show(missing))
+		if d.Type == "TXT" && slices.ContainsFunc(missing, func(value string) bool { return slices.Contains(records, strings.ReplaceAll(value, " ", "")) }) {
+			hint = `The record has lost its spaces, as unquoted text does in a zone. Quote it there, as in rrdatas = ["\"v=spf1 -all\""].`
+		}
 	case len(extra) > 0 && len(d.Expected) > 0 && !d.AllowExtra:
 		verdict = wait.Pendingf("%s has %s as well as what is expected", r.server, show(extra))
 		hint = "If those records are meant to stay, set allow_extra = true."
@@ -99,6 +105,21 @@ func (d DNS) records(message *dns.Msg) (string, []string) {
 	}
 	slices.Sort(values)
 	return owner, slices.Compact(values)
+}
+
+// referral returns the servers that a message points to in place of an answer.
+func referral(message *dns.Msg) []string {
+	if message.Authoritative || message.RecursionAvailable {
+		return nil
+	}
+	var servers []string
+	for _, record := range message.Ns {
+		if ns, ok := record.(*dns.NS); ok {
+			servers = append(servers, nameValue(ns.Ns))
+		}
+	}
+	slices.Sort(servers)
+	return servers
 }
 
 func without(values, others []string) []string {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"terraform-provider-readiness/internal/gate"
@@ -81,6 +82,9 @@ func (a dnsArgs) probe() (netprobe.DNS, error) {
 		value, err := netprobe.ParseRecord(recordType, text)
 		probe.Expected, mistakes = append(probe.Expected, value), append(mistakes, gate.On(fmt.Sprintf("expected.%d", i), err))
 	}
+	if recordType == "CNAME" && len(slices.Compact(slices.Clone(probe.Expected))) > 1 {
+		mistakes = append(mistakes, gate.On("expected", errors.New("a name has only one CNAME, and every value here must be there: keep one")))
+	}
 	for i, text := range a.Nameservers {
 		server, err := netprobe.ParseAddress(text)
 		probe.Nameservers, mistakes = append(probe.Nameservers, server), append(mistakes, gate.On(fmt.Sprintf("nameservers.%d", i), err))
@@ -95,4 +99,14 @@ func refuseEmpty(attribute string, list []string) error {
 		return gate.On(attribute, errors.New("the list is empty: check the value that feeds it"))
 	}
 	return nil
+}
+
+// filled is refuseEmpty for an optional text, ahead of its own check.
+func filled(check func(string) error) func(string) error {
+	return func(text string) error {
+		if text == "" {
+			return errors.New("the value is empty: check what feeds it, or pass null to leave it out")
+		}
+		return check(text)
+	}
 }
