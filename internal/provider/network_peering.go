@@ -97,6 +97,9 @@ func (a networkPeeringArgs) target(google *gcp.Client) (gcp.PeeringTarget, error
 		if target.Peer, err = gcp.ParseName(a.PeerNetwork, gcp.Networks); err == nil {
 			target.Peer, err = target.Peer.Resolve(gcp.Place{}, gcp.Defaults{Project: target.Network.Project})
 		}
+		if err == nil && target.Peer == target.Network {
+			err = fmt.Errorf("%s cannot peer with itself: pass the id of the network at the other end", target.Network)
+		}
 		if err != nil {
 			return target, gate.On("peer_network", err)
 		}

@@ -98,3 +98,15 @@ data "readiness_network_peering" "by_connection" {
 		}
 	})
 }
+
+func TestANetworkThatIsItsOwnPeerIsRefused(t *testing.T) {
+	cli.Each(t, func(t *testing.T, c cli.CLI) {
+		w, _ := workspaceAtGoogle(t, c)
+		w.Config(`resource "readiness_network_peering" "a" {
+  network      = "projects/host/global/networks/a"
+  peer_network = "a"
+  timeouts { create = "1s" }
+}`)
+		w.TryApply().WantError("Invalid peer_network", "cannot peer with itself")
+	})
+}
