@@ -90,12 +90,13 @@ func validPort(text string) bool {
 
 // ParseURL reads an http or https URL.
 func ParseURL(text string) (*url.URL, error) {
-	u, err := url.Parse(strings.TrimSpace(text))
+	text = strings.TrimSpace(text)
+	if lower := strings.ToLower(text); !strings.HasPrefix(lower, "http://") && !strings.HasPrefix(lower, "https://") {
+		return nil, errors.New("the URL must start with http:// or https://")
+	}
+	u, err := url.Parse(text)
 	if err != nil {
 		return nil, errors.New("this is not a URL; look for spaces, a bad port, or special characters in a password that are not percent-encoded")
-	}
-	if u.Scheme != "http" && u.Scheme != "https" {
-		return nil, errors.New("the URL must start with http:// or https://")
 	}
 	// Go sends a query as it stands, and a space in it would break the request line.
 	u.RawQuery = strings.ReplaceAll(u.RawQuery, " ", "%20")

@@ -40,3 +40,11 @@ func TestURLsShowNoSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestURLWithoutSchemeIsToldSo(t *testing.T) {
+	for _, given := range []string{"app.test", "app.test:8080/up", "192.0.2.7:8080/up", "[::1]:80", "//app.test", "https:/app.test", "https//app.test"} {
+		if _, err := ParseURL(given); err == nil || !strings.Contains(err.Error(), "must start with http://") {
+			t.Errorf("%q: got %v", given, err)
+		}
+	}
+}

@@ -31,9 +31,8 @@ func connectionVerdict(peer string, err error) wait.Verdict {
 		return verdict
 	}
 	errno, _ := errors.AsType[syscall.Errno](err)
-	netErr, _ := errors.AsType[net.Error](err)
 	switch {
-	case errors.Is(err, context.Canceled), errors.Is(err, net.ErrClosed), netErr != nil && netErr.Timeout():
+	case timedOut(err):
 		return wait.Pendingf("%s did not answer in time", peer).
 			Hintf("Check the firewall rules and routes between this machine and that address.")
 	case errno == syscall.ECONNREFUSED:
@@ -47,6 +46,12 @@ func connectionVerdict(peer string, err error) wait.Verdict {
 	default:
 		return wait.Pendingf("%s gave no valid answer", peer).Hintf("Check that the port and the protocol belong together.")
 	}
+}
+
+// timedOut reports whether err is the end of the look's time, which also closes its connections.
+func timedOut(err error) bool {
+	netErr, ok := errors.AsType[net.Error](err)
+	return errors.Is(err, context.Canceled) || errors.Is(err, net.ErrClosed) || ok && netErr.Timeout()
 }
 
 // tlsVerdict is pending even for an untrusted certificate: the right one is often what is awaited.

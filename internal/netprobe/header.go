@@ -19,6 +19,16 @@ func CheckHeaderName(name string) error {
 	return nil
 }
 
+// CheckHostHeader judges the value of Host. Go sends an empty or malformed one as no host or as the
+// URL's, and a load balancer's default backend would then answer for the site that was meant.
+func CheckHostHeader(value string) error {
+	host, err := httpguts.PunycodeHostPort(value)
+	if err != nil || host == "" || !httpguts.ValidHostHeader(host) {
+		return errors.New(`the header Host is "host" or "host:port", with no scheme or path`)
+	}
+	return nil
+}
+
 // ParseHeaderValue drops the space around a value, such as the newline that ends a token's file.
 func ParseHeaderValue(value string) (string, error) {
 	value = strings.TrimSpace(value)

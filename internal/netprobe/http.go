@@ -1,6 +1,7 @@
 package netprobe
 
 import (
+	"compress/gzip"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -9,10 +10,12 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"terraform-provider-readiness/internal/wait"
 )
@@ -64,6 +67,7 @@ type reply struct {
 	location string
 	body     []byte // read only if it is to be matched
 	cut      bool   // the body goes on past maxBodyBytes
+	encoded  bool   // the body is in a content encoding that was not undone
 }
 
 // Look sends the request on a new connection and follows its redirects.
@@ -95,7 +99,15 @@ func (h *HTTP) send(ctx context.Context, at hop) (reply, wait.Verdict, bool) {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	to := h.dialAddress(at.url)
+	var connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	var via *url.URL
 	fail := func(err error) (reply, wait.Verdict, bool) {
+		// A connection to a proxy says nothing of the way on from there.
+		if connected.Load() && via == nil && timedOut(err) {
+			return reply{}, wait.Pendingf("%s took the connection, but did not answer in time", to).
+				Hintf("Check the service's logs, and the backends if a load balancer or tunnel is in front."), false
+		}
 		return reply{}, connectionVerdict(to.String(), err), false
 	}
 
@@ -120,15 +132,31 @@ func (h *HTTP) send(ctx context.Context, at hop) (reply, wait.Verdict, bool) {
 		return reply{}, proxyDenial(via), false
 	}
 	if h.BodyRegex != nil && h.accepts(got.status) {
-		if got.body, err = io.ReadAll(io.LimitReader(response.Body, maxBodyBytes+1)); err != nil {
+		if err := got.readBody(response); err != nil {
 			return reply{}, wait.Pendingf("%s, but the body did not arrive whole", statusText(got.status)).
 				Hintf("body_regex needs a body that ends. Leave it out for a stream."), false
 		}
-		if got.cut = len(got.body) > maxBodyBytes; got.cut {
-			got.body = got.body[:maxBodyBytes]
-		}
 	}
 	return got, wait.Verdict{}, true
+}
+
+// readBody undoes gzip itself, since Go does so only if the request has no Accept-Encoding of the user's.
+func (r *reply) readBody(response *http.Response) (err error) {
+	var body io.Reader = response.Body
+	switch strings.ToLower(response.Header.Get("Content-Encoding")) {
+	case "", "identity":
+	case "gzip":
+		if body, err = gzip.NewReader(body); err != nil {
+			return err
+		}
+	default:
+		r.encoded = true
+	}
+	r.body, err = io.ReadAll(io.LimitReader(body, maxBodyBytes+1))
+	if r.cut = len(r.body) > maxBodyBytes; r.cut {
+		r.body = r.body[:maxBodyBytes]
+	}
+	return err
 }
 
 func (h *HTTP) request(ctx context.Context, at hop) (*http.Request, error) {

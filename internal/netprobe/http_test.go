@@ -55,27 +55,29 @@ func TestHTTPVerdicts(t *testing.T) {
 		want   wait.State
 		phrase string
 	}{
-		"200":                {got: reply{status: 200}, want: wait.Ready, phrase: "HTTP 200 OK"},
-		"299":                {got: reply{status: 299}, want: wait.Ready},
-		"304":                {got: reply{status: 304}, phrase: "want 2xx"},
-		"401 is no denial":   {got: reply{status: 401}, phrase: "list 401"},
-		"403 is no denial":   {got: reply{status: 403}, phrase: "list 403"},
-		"404":                {got: reply{status: 404}, phrase: "route"},
-		"503":                {got: reply{status: 503}, phrase: "backends"},
-		"listed":             {codes: []int{401, 403}, got: reply{status: 403}, want: wait.Ready},
-		"not listed":         {codes: []int{401, 403}, got: reply{status: 200}, phrase: "want 401 or 403"},
-		"match":              {regex: "u+p", got: reply{status: 200, body: []byte("is up")}, want: wait.Ready},
-		"no match":           {regex: "^up", got: reply{status: 200, body: []byte("is up")}, phrase: "does not match"},
-		"match, bad status":  {regex: "up", got: reply{status: 500, body: []byte("up")}, phrase: "HTTP 500"},
-		"match before a cut": {regex: "is", got: reply{status: 200, body: []byte("is up"), cut: true}, want: wait.Ready},
-		"match at a cut":     {regex: "up$", got: reply{status: 200, body: []byte("is up"), cut: true}, want: wait.Failed, phrase: "4 MiB"},
+		"200":                 {got: reply{status: 200}, want: wait.Ready, phrase: "HTTP 200 OK"},
+		"299":                 {got: reply{status: 299}, want: wait.Ready},
+		"304":                 {got: reply{status: 304}, phrase: "want 2xx"},
+		"401 is no denial":    {got: reply{status: 401}, phrase: "list 401"},
+		"403 is no denial":    {got: reply{status: 403}, phrase: "list 403"},
+		"404":                 {got: reply{status: 404}, phrase: "route"},
+		"400 from a TLS port": {got: reply{status: 400}, phrase: "try https://"},
+		"405":                 {got: reply{status: 405}, phrase: "does not take HEAD"},
+		"503":                 {got: reply{status: 503}, phrase: "backends"},
+		"listed":              {codes: []int{401, 403}, got: reply{status: 403}, want: wait.Ready},
+		"not listed":          {codes: []int{401, 403}, got: reply{status: 200}, phrase: "want 401 or 403"},
+		"match":               {regex: "u+p", got: reply{status: 200, body: []byte("is up")}, want: wait.Ready},
+		"no match":            {regex: "^up", got: reply{status: 200, body: []byte("is up")}, phrase: "does not match"},
+		"match, bad status":   {regex: "up", got: reply{status: 500, body: []byte("up")}, phrase: "HTTP 500"},
+		"match before a cut":  {regex: "is", got: reply{status: 200, body: []byte("is up"), cut: true}, want: wait.Ready},
+		"match at a cut":      {regex: "up$", got: reply{status: 200, body: []byte("is up"), cut: true}, want: wait.Failed, phrase: "4 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			probe := HTTP{StatusCodes: c.codes}
 			if c.regex != "" {
 				probe.BodyRegex = regexp.MustCompile(c.regex)
 			}
-			expect(t, probe.judge(hop{own: true}, c.got), c.want, c.phrase)
+			expect(t, probe.judge(hop{url: get("http://app.test").URL, method: http.MethodHead, own: true}, c.got), c.want, c.phrase)
 		})
 	}
 	if !new(HTTP).judge(hop{}, reply{status: 429}).Throttled {
@@ -182,5 +184,46 @@ func TestSilentServerEndsWithTheLook(t *testing.T) {
 		_, verdict := get(scheme + "://" + silent.String()).Look(ctx)
 		expect(t, verdict, wait.Pending, "did not answer in time")
 		<-closed
+	}
+}
+
+func TestSlowServerIsNotBlamedOnTheFirewall(t *testing.T) {
+	for _, start := range []func(*testing.T, http.HandlerFunc) *httptest.Server{serve, serveTLS} {
+		ctx, cancel := context.WithCancel(t.Context())
+		looked := make(chan struct{})
+		probe := get(start(t, func(http.ResponseWriter, *http.Request) {
+			cancel()
+			<-looked
+		}).URL)
+		probe.Insecure = true
+		_, verdict := probe.Look(ctx)
+		close(looked)
+		expect(t, verdict, wait.Pending, "took the connection", "logs")
+	}
+}
+
+func TestBodyIsMatchedUnderTheUsersAcceptEncoding(t *testing.T) {
+	page := strings.Repeat("up ", 100)
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Encoding", r.Header.Get("Accept-Encoding"))
+		packer := gzip.NewWriter(w)
+		_, _ = io.WriteString(packer, page)
+		_ = packer.Close()
+	})
+	probe := get(server.URL)
+	probe.BodyRegex, probe.Header = regexp.MustCompile(page), http.Header{"Accept-Encoding": {"gzip"}}
+	expect(t, look(t, probe), wait.Ready)
+	probe.Header.Set("Accept-Encoding", "br")
+	expect(t, look(t, probe), wait.Pending, "compressed", "Accept-Encoding")
+}
+
+func TestHostHeaderThatWouldNotBeSentIsRefused(t *testing.T) {
+	for value, ok := range map[string]bool{
+		"app.test": true, "app.test:8443": true, "[::1]:80": true, "bücher.test": true,
+		"": false, "https://app.test": false, "app.test/": false, "app test": false, "me@app.test": false,
+	} {
+		if err := CheckHostHeader(value); (err == nil) != ok {
+			t.Errorf("%q: got %v", value, err)
+		}
 	}
 }

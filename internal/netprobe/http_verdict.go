@@ -30,6 +30,9 @@ func (h *HTTP) judge(at hop, got reply) wait.Verdict {
 	case got.cut && (match == nil || match[1] == len(got.body)):
 		return wait.Failedf("%s, but body_regex has no match within the limit of %d MiB, and the body is longer", status, maxBodyBytes>>20).
 			Hintf("Point url at a smaller page, such as a health check.")
+	case match == nil && got.encoded:
+		return wait.Pendingf("%s, but the body is compressed in a way that the gate cannot read", status).
+			Hintf("Leave Accept-Encoding out of the request's headers, or set it to gzip.")
 	case match == nil:
 		return wait.Pendingf("%s, but the body does not match body_regex", status).
 			Detailf("The body has %d bytes.", len(got.body)).
@@ -64,6 +67,10 @@ func (h *HTTP) wrongStatus(at hop, got reply) wait.Verdict {
 		return verdict.Hintf("Raise poll_interval.")
 	case got.status == http.StatusNotFound:
 		return verdict.Hintf("Check the path, and that the load balancer or ingress has a route for this host.")
+	case got.status == http.StatusMethodNotAllowed:
+		return verdict.Hintf("The server does not take %s on this path: check method.", at.method)
+	case got.status == http.StatusBadRequest && at.url.Scheme == "http":
+		return verdict.Hintf("A port that wants TLS answers plain HTTP in this way: try https://. Otherwise check the request's headers and body.")
 	case got.status >= http.StatusInternalServerError:
 		return verdict.Hintf("Check the service's logs, and the health of the backends if a load balancer is in front.")
 	default:

@@ -67,7 +67,7 @@ func init() {
 				Description: "The statuses that mean ready. Default: any 2xx. A redirect that is listed here is not followed.",
 			},
 			{
-				Name: "body_regex", Check: gate.Parses(regexp.Compile),
+				Name: "body_regex", Check: filled(gate.Parses(regexp.Compile)),
 				Description: "An [RE2](https://github.com/google/re2/wiki/Syntax) expression that must match somewhere in the first 4 MiB of the body.",
 			},
 			{
@@ -76,28 +76,28 @@ func init() {
 					"passes on another page and no `body_regex` shows that it is the right one.",
 			},
 			{
-				Name: "ca_cert_pem", Check: gate.Parses(netprobe.ParseCertificates),
+				Name: "ca_cert_pem", Check: filled(gate.Parses(netprobe.ParseCertificates)),
 				Description: "The certificates to trust in place of the system's, as PEM or base64 of PEM.",
 			},
 			{
-				Name: "client_cert_pem", Role: gate.Credential, Check: gate.Parses(netprobe.ParseCertificates),
+				Name: "client_cert_pem", Role: gate.Credential, Check: filled(gate.Parses(netprobe.ParseCertificates)),
 				Description: "A client certificate, as PEM or base64 of PEM.",
 			},
 			{
-				Name: "client_key_pem", Role: gate.Credential, Sensitive: true, Check: netprobe.CheckKey,
+				Name: "client_key_pem", Role: gate.Credential, Sensitive: true, Check: filled(netprobe.CheckKey),
 				Description: "The key of `client_cert_pem`. It is kept in state.",
 			},
 			{Name: "insecure", Kind: gate.Bool, Description: "Accept any certificate. Default `false`."},
 			{
-				Name: "connect_to", Check: gate.Parses(netprobe.ParseAddress),
+				Name: "connect_to", Check: filled(gate.Parses(netprobe.ParseAddress)),
 				Description: "A `host` or `host:port` to dial in place of the URL's. The `Host` header and the name checked in the certificate stay the URL's.",
 			},
 			{
-				Name: "proxy_url", Check: gate.Parses(netprobe.ParseProxy),
+				Name: "proxy_url", Check: emptyOr(gate.Parses(netprobe.ParseProxy)),
 				Description: "An `http://`, `https://` or `socks5://` proxy. Default: `HTTPS_PROXY` or `HTTP_PROXY`, then `ALL_PROXY`, less the hosts in `NO_PROXY`.",
 			},
 			{Name: "status_code", Kind: gate.Int, Role: gate.Output, Description: "The status that passed."},
-			{Name: "final_url", Role: gate.Output, Description: "The URL that gave it, after redirects, without user, password or query."},
+			{Name: "final_url", Role: gate.Output, Description: "The URL of the answer that passed, after redirects, without user, password or query."},
 		},
 		Validate: httpArgs.validate,
 		Bind:     bindHTTP,
@@ -182,6 +182,9 @@ func addHeaders(header http.Header, given map[string]string) error {
 			return fmt.Errorf("the header %s is given twice", http.CanonicalHeaderKey(name))
 		}
 		value, err := netprobe.ParseHeaderValue(text)
+		if err == nil && http.CanonicalHeaderKey(name) == "Host" {
+			err = netprobe.CheckHostHeader(value)
+		}
 		if err != nil {
 			return err
 		}

@@ -90,8 +90,9 @@ func TestHTTPSendsAndChecksWhatItIsTold(t *testing.T) {
 			  denial_grace       = "0s"
 			}
 			data "readiness_http" "proxy_variable" {
-			  url      = "https://app.test/up"
-			  insecure = true
+			  proxy_url = ""
+			  url       = "https://app.test/up"
+			  insecure  = true
 			}`, ca.PEM, client.CertPEM, client.KeyPEM, address)
 
 		apply := w.StartApply()

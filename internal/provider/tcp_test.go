@@ -26,6 +26,7 @@ func TestTCPPortOpensLate(t *testing.T) {
 			resource "readiness_tcp" "direct" {
 			  host          = "127.0.0.1"
 			  port          = %[1]s
+			  proxy_url     = ""
 			  poll_interval = "50ms"
 			}
 			resource "readiness_tcp" "proxied" {
