@@ -24,6 +24,7 @@ func (c *Client) AccessProbe(target AccessTarget) wait.Probe[struct{}] {
 	caller := c
 	if target.Account != "" {
 		caller = c.Impersonating(target.Account)
+		caller.guest = true
 	}
 	return func(ctx context.Context) (struct{}, wait.Verdict) {
 		var checks []wait.Verdict

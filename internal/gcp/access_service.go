@@ -17,6 +17,8 @@ import (
 // servicesPerCall is the most that services:batchGet takes.
 const servicesPerCall = 30
 
+const enablingSpreads = "Enabling an API takes some minutes to spread. Allow more time."
+
 var servicePattern = regexp.MustCompile(`^[a-z0-9][-a-z0-9]*(\.[-a-z0-9]+)+$`)
 
 // ParseService reads an API's name, or the id of a google_project_service. Only the id has a project.
@@ -127,8 +129,12 @@ func judgeHarmlessRead(service string, in project, err error) wait.Verdict {
 	case refusal.forbidden():
 		return wait.Readyf("%s answers, though permission %s is missing", service, refusal.permission()).
 			Warnf("The read that tests %s was refused for want of permission %s. That counts as serving; with the permission it would be certain.", service, refusal.permission())
-	case refusal.Code == http.StatusNotFound, refusal.Code == http.StatusBadRequest && service == servicesAPI:
+	case service == servicesAPI && (refusal.Code == http.StatusNotFound || refusal.Code == http.StatusBadRequest):
+		// Only this read names something that need not exist.
 		return wait.Verdict{State: wait.Ready}
+	case refusal.Code == http.StatusNotFound:
+		return wait.Pendingf("%s is enabled in project %s, but does not know the project yet (404)", service, in.id).
+			Detailf("%s", refusal.Message).Hintf(enablingSpreads)
 	default:
 		return judgeAwaited(err)
 	}
@@ -145,6 +151,6 @@ func judgeDisabled(service string, in project, refusal *Error) wait.Verdict {
 		return refusal.Verdict()
 	default:
 		return wait.Pendingf("%s is enabled in project %s, but still answers SERVICE_DISABLED", service, in.id).
-			Hintf("Enabling an API takes some minutes to spread. Allow more time.")
+			Hintf(enablingSpreads)
 	}
 }

@@ -40,6 +40,12 @@ func TestAnEnabledAPIMustAlsoAnswer(t *testing.T) {
 				sim.Fail(googlesim.Match{Service: api}, fault, 1)
 				expectVerdict(t, accessLook(t, client, target), wait.Pending)
 			}
+			sim.Fail(googlesim.Match{Service: api}, googlesim.Status(404), 1)
+			if got := accessLook(t, client, target); api == "servicenetworking" {
+				expectVerdict(t, got, wait.Ready)
+			} else {
+				expectVerdict(t, got, wait.Pending, "does not know the project yet")
+			}
 			got := accessLook(t, client, target)
 			if expectVerdict(t, got, wait.Ready); len(got.Warnings) > 0 {
 				t.Errorf("got warnings %q", got.Warnings)
@@ -131,6 +137,18 @@ func TestCheckingAsAnotherAccountWaitsForEachGrant(t *testing.T) {
 	// It needs nothing of Service Usage, which the provider's own identity asks.
 	sim.Put(googlesim.Account{Email: readerAccount, Allow: []string{"compute.*"}})
 	look(wait.Ready)
+}
+
+func TestAnAccountThatIsCheckedNeedsNoRightToTheBillingProject(t *testing.T) {
+	sim, _ := worldWithNetwork(t)
+	client := clientAt(sim, Settings{AccessToken: googlesim.DefaultToken, BillingProject: "payer", UserProjectOverride: new(true)})
+	sim.Put(googlesim.Project{Name: "payer"}, googlesim.Account{Email: readerAccount, Allow: []string{"compute.*"}})
+	target := AccessTarget{Account: readerAccount, Services: []string{"compute.googleapis.com"}, Permissions: []string{"compute.networks.get"}}
+	expectVerdict(t, accessLook(t, client, target), wait.Ready)
+
+	// The provider's own identity does.
+	sim.Put(googlesim.Account{Email: googlesim.DefaultAccount, Deny: []string{"* on projects/payer"}})
+	expectVerdict(t, accessLook(t, client, target), wait.Pending, "serviceusage.services.use")
 }
 
 func TestNoGrantMendsRejectedCredentials(t *testing.T) {

@@ -162,16 +162,25 @@ func backendRefusal(err error) error {
 	return err
 }
 
-// count goes by the address family that traffic takes. An endpoint is listed once for each
-// forwarding rule of a passthrough load balancer, and must be healthy in all of them.
+// serves goes by the address families that traffic can take.
+func (h endpointHealth) serves(families string) bool {
+	const healthy = "HEALTHY"
+	switch families {
+	case "IPV6_ONLY":
+		return h.IPv6State == healthy
+	case "PREFER_IPV6":
+		return h.IPv6State == healthy || h.State == healthy
+	default:
+		return cmp.Or(h.State, h.IPv6State) == healthy
+	}
+}
+
+// count counts an endpoint once. A passthrough load balancer lists it for each forwarding rule,
+// and it must be healthy in all of them.
 func (g groupHealth) count(families string) (healthy, total int) {
 	sick := map[endpoint]bool{}
 	for _, status := range g.Statuses {
-		state := cmp.Or(status.State, status.IPv6State)
-		if families == "IPV6_ONLY" || families == "PREFER_IPV6" {
-			state = cmp.Or(status.IPv6State, status.State)
-		}
-		sick[status.endpoint] = sick[status.endpoint] || state != "HEALTHY"
+		sick[status.endpoint] = sick[status.endpoint] || !status.serves(families)
 	}
 	for _, isSick := range sick {
 		if !isSick {

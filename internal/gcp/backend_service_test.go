@@ -55,10 +55,13 @@ func TestBackendHealthAnswers(t *testing.T) {
 		want     wait.State
 		phrase   string
 	}{
-		"IPv4 counts":   {"", googlesim.Raw(http.StatusOK, dualStack), wait.Ready, ""},
-		"IPv6 counts":   {"IPV6_ONLY", googlesim.Raw(http.StatusOK, dualStack), wait.Pending, "0 of 1"},
-		"IPv6 only":     {"", googlesim.Raw(http.StatusOK, `{"healthStatus":[{"ipv6HealthState":"HEALTHY"}]}`), wait.Ready, ""},
-		"unknown state": {"", googlesim.Raw(http.StatusOK, `{"healthStatus":[{"healthState":"NOVEL"}]}`), wait.Pending, "0 of 1"},
+		"IPv4 counts":     {"", googlesim.Raw(http.StatusOK, dualStack), wait.Ready, ""},
+		"IPv6 counts":     {"IPV6_ONLY", googlesim.Raw(http.StatusOK, dualStack), wait.Pending, "0 of 1"},
+		"IPv6 only":       {"", googlesim.Raw(http.StatusOK, `{"healthStatus":[{"ipv6HealthState":"HEALTHY"}]}`), wait.Ready, ""},
+		"IPv4 stands in":  {"PREFER_IPV6", googlesim.Raw(http.StatusOK, dualStack), wait.Ready, ""},
+		"IPv6 preferred":  {"PREFER_IPV6", googlesim.Raw(http.StatusOK, `{"healthStatus":[{"healthState":"UNHEALTHY","ipv6HealthState":"HEALTHY"}]}`), wait.Ready, ""},
+		"IPv6 not probed": {"IPV6_ONLY", googlesim.Raw(http.StatusOK, `{"healthStatus":[{"healthState":"HEALTHY"}]}`), wait.Pending, "0 of 1"},
+		"unknown state":   {"", googlesim.Raw(http.StatusOK, `{"healthStatus":[{"healthState":"NOVEL"}]}`), wait.Pending, "0 of 1"},
 		"one VM, two rules": {"", googlesim.Raw(http.StatusOK, `{"healthStatus":[
 			{"instance":"a","forwardingRule":"x","healthState":"HEALTHY"},{"instance":"a","forwardingRule":"y","healthState":"HEALTHY"}]}`), wait.Ready, "1 of 1"},
 		"backend just removed": {"", googlesim.Refuse(http.StatusBadRequest, "invalid", "not a backend"), wait.Pending, "not a backend"},

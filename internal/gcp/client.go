@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -27,6 +28,8 @@ type Client struct {
 	settings Settings
 	http     *http.Client
 	tokens   *tokenCache
+	// guest says that the identity is not the provider's, and so may have no right to its quota project.
+	guest bool
 }
 
 // NewClient does no I/O: credentials are looked for when a call first needs them.
@@ -59,6 +62,13 @@ func newHTTPClient() *http.Client {
 // Defaults returns the provider's project, region and zone.
 func (c *Client) Defaults() Defaults {
 	return Defaults{Project: c.settings.Project, Region: c.settings.Region, Zone: c.settings.Zone}
+}
+
+// withoutOverride returns a client of the same identity that ignores user_project_override.
+func (c *Client) withoutOverride() *Client {
+	plain := &Client{settings: c.settings, http: c.http, tokens: c.tokens}
+	plain.settings.UserProjectOverride = nil
+	return plain
 }
 
 // Call is one request to an API.
@@ -115,12 +125,32 @@ func exchange[T any](ctx context.Context, c *Client, method string, call Call, b
 	return value, nil
 }
 
-// send makes exactly one request, and returns the JSON object that a 2xx answered with.
+// send returns the JSON object that a 2xx answered with. It asks a second time only if the refusal
+// was of a token or a quota project that it can replace, since that says nothing of the target.
 func (c *Client) send(ctx context.Context, method string, call Call, body []byte) ([]byte, error) {
 	token, err := c.tokens.get(ctx)
 	if err != nil {
 		return nil, err
 	}
+	answer, err := c.sendWith(ctx, token, method, call, body)
+	refusal, refused := errors.AsType[*Error](err)
+	switch {
+	case refused && refusal.Code == http.StatusUnauthorized:
+		renewed, err := c.tokens.get(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if renewed != token {
+			return c.sendWith(ctx, renewed, method, call, body)
+		}
+	case refused && c.guest && refusal.has("USER_PROJECT_DENIED"):
+		return c.withoutOverride().sendWith(ctx, token, method, call, body)
+	}
+	return answer, err
+}
+
+// sendWith makes exactly one request.
+func (c *Client) sendWith(ctx context.Context, token, method string, call Call, body []byte) ([]byte, error) {
 	request, err := c.newRequest(ctx, method, call, body)
 	if err != nil {
 		return nil, wait.Failedf("%s is not a usable URL", call.Service.Argument()).Err(nil)

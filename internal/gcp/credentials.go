@@ -28,8 +28,12 @@ const (
 // number in place of its address.
 var scopes = []string{"https://www.googleapis.com/auth/cloud-platform", "https://www.googleapis.com/auth/userinfo.email"}
 
-func fixedToken(settings Settings) (token, error) {
-	value := settings.fixedToken()
+// fixedToken takes the token or the path of a file that holds it, as hashicorp/google does.
+func fixedToken(pathOrText string) (token, error) {
+	if file, err := os.ReadFile(expandHome(pathOrText)); err == nil {
+		pathOrText = string(file)
+	}
+	value := strings.TrimSpace(pathOrText) // A command's output ends in a line break.
 	if value == "" || !httpguts.ValidHeaderFieldValue(value) {
 		return token{}, wait.Failedf("the Google access token is blank or has a line break in it").
 			Hintf("Check access_token or GOOGLE_OAUTH_ACCESS_TOKEN.").Err(nil)
@@ -88,6 +92,9 @@ func credentialsFromFile(file []byte, universe string, options credentials.Detec
 			Hintf("Set universe_domain in the provider's google block to match the credentials.").Err(nil)
 	}
 	options.TokenURL = header.TokenURL // The library ignores a user's, and hashicorp/google does not.
+	if header.Source.Certificate != nil {
+		options.Client = nil // Only a client that the library makes presents a workload's X.509 certificate.
+	}
 	found, err := credentials.NewCredentialsFromJSON(header.Type, file, &options)
 	if err != nil {
 		return nil, unusableCredentials(err)
@@ -117,21 +124,27 @@ func readCredentials(pathOrText string) ([]byte, error) {
 	if isJSONText(pathOrText) {
 		return []byte(pathOrText), nil
 	}
-	path := pathOrText
-	if home, err := os.UserHomeDir(); err == nil && (strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`)) {
-		path = filepath.Join(home, path[2:])
-	}
-	file, err := os.ReadFile(filepath.Clean(path))
+	file, err := os.ReadFile(expandHome(pathOrText))
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, errors.New("the value is not JSON, nor a file that can be read: " + failure.Err.Error())
 	}
 	return file, err
 }
 
+func expandHome(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && (strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`)) {
+		return filepath.Join(home, path[2:])
+	}
+	return filepath.Clean(path)
+}
+
 type credentialsHeader struct {
 	Type     credentials.CredType `json:"type"`
 	Universe string               `json:"universe_domain"`
 	TokenURL string               `json:"token_uri"`
+	Source   struct {
+		Certificate *struct{} `json:"certificate"`
+	} `json:"credential_source"`
 }
 
 func parseCredentials(file []byte) (credentialsHeader, error) {

@@ -113,8 +113,12 @@ func TestUnusableCredentialsFailWithoutBeingQuoted(t *testing.T) {
 
 // federatedCredentials trade the identity in a file for a token, as CI systems' do.
 func federatedCredentials(sim *googlesim.Sim, identityFile string) string {
+	return credentialsFrom(sim, fmt.Sprintf(`{"file": %q}`, identityFile))
+}
+
+func credentialsFrom(sim *googlesim.Sim, source string) string {
 	return fmt.Sprintf(`{"type": "external_account", "audience": "ci", "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
-		"token_url": %q, "credential_source": {"file": %q}}`, sim.URL+"/oauth2/token", identityFile)
+		"token_url": %q, "credential_source": %s}`, sim.URL+"/oauth2/token", source)
 }
 
 func TestFederatedCredentials(t *testing.T) {
@@ -180,5 +184,66 @@ func TestAMissingServiceAccountIsNotAMissingTarget(t *testing.T) {
 	err := readNetwork(t, client.Impersonating(readerAccount))
 	if expectJudged(t, err, wait.Pending, "impersonation failed", "was not found"); IsNotFound(err) {
 		t.Error("the network reads as absent")
+	}
+}
+
+func TestAnAccessTokenMayBeInAFileThatIsRewritten(t *testing.T) {
+	sim, _ := worldWithNetwork(t)
+	write := emptyHome(t, sim)
+	path := write("token", googlesim.DefaultToken+"\n")
+	expectCaller(t, sim, Settings{AccessToken: "~/token"}, googlesim.DefaultAccount)
+
+	client := clientAt(sim, Settings{AccessToken: path})
+	if err := readNetwork(t, client); err != nil {
+		t.Fatal(err)
+	}
+	sim.ExpireTokens()
+	sim.Put(googlesim.Token{Value: "newer"})
+	write("token", "newer")
+	if err := readNetwork(t, client); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestWhatAnIdentitySourceAnsweredIsNotQuoted(t *testing.T) {
+	sim, _ := worldWithNetwork(t)
+	emptyHome(t, sim)
+	t.Setenv("GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES", "1")
+	t.Setenv("AWS_REGION", "us-east-1")
+	t.Setenv("AWS_ACCESS_KEY_ID", "")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "hunter2", http.StatusForbidden) }))
+	defer server.Close()
+	for part, source := range map[string]string{
+		"unable to parse":             `{"executable": {"command": "echo hunter2"}}`,
+		"unable to retrieve AWS role": fmt.Sprintf(`{"environment_id": "aws1", "url": %q}`, server.URL),
+	} {
+		_, err := NewClient(Settings{Credentials: credentialsFrom(sim, source)}).Token(t.Context())
+		if got := expectJudged(t, err, wait.Denied, part); strings.Contains(allText(got), "hunter2") {
+			t.Errorf("the answer is in: %s", allText(got))
+		}
+	}
+}
+
+func TestAWorkloadCertificateIsLoadedForTheTokenService(t *testing.T) {
+	sim, _ := worldWithNetwork(t)
+	t.Setenv("GOOGLE_API_CERTIFICATE_CONFIG", emptyHome(t, sim)("certificate_config.json", "not JSON"))
+	// Only the making of a client with the certificate can fail so early.
+	credentials := credentialsFrom(sim, `{"certificate": {"use_default_certificate_config": true}}`)
+	expectJudged(t, readNetwork(t, clientAt(sim, Settings{Credentials: credentials})), wait.Failed, "cannot be used")
+}
+
+func TestWhoeverImpersonatesNeedsNoRightToTheBillingProject(t *testing.T) {
+	sim, _ := worldWithNetwork(t)
+	sim.Put(
+		googlesim.Project{Name: "payer"}, googlesim.Account{Email: deployerAccount},
+		googlesim.Account{Email: googlesim.DefaultAccount, Allow: []string{"* on serviceAccounts/" + deployerAccount}},
+	)
+	expectCaller(t, sim, Settings{
+		AccessToken: googlesim.DefaultToken, ImpersonateServiceAccount: deployerAccount, BillingProject: "payer", UserProjectOverride: new(true),
+	}, deployerAccount)
+	for service, want := range map[string]string{"iamcredentials": "", "compute": "payer"} {
+		if got := sim.Requests(googlesim.Match{Service: service})[0].Header.Get("X-Goog-User-Project"); got != want {
+			t.Errorf("%s was charged to %q, want %q", service, got, want)
+		}
 	}
 }

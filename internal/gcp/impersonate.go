@@ -41,7 +41,9 @@ func (c *Client) impersonate(ctx context.Context, account string, delegates []st
 		What:       fmt.Sprintf("service account %q", accountEmail(account)),
 	}
 
-	issued, err := Post[response](ctx, c, call, body)
+	// As in hashicorp/google, billing_project is for the account that is impersonated. Whoever
+	// signs in often has no right but to impersonate it.
+	issued, err := Post[response](ctx, c.withoutOverride(), call, body)
 	if err != nil {
 		verdict := Judge(err)
 		// err is not the cause: this 404 or 403 says nothing about what the caller wanted to read.

@@ -32,7 +32,9 @@ var (
 	// A project of the legacy kind has a domain and a colon in front.
 	projectPattern = regexp.MustCompile(`^([a-z0-9][-a-z0-9.]{0,62}:)?[a-z0-9][-a-z0-9]{0,62}$`)
 	numberPattern  = regexp.MustCompile(`^[0-9]+$`)
-	zonePattern    = regexp.MustCompile(`-[a-z]$|-ai[0-9]+[a-z]$`)
+	// locationLink matches the id or self link of a region or zone.
+	locationLink = regexp.MustCompile(`(?:^|/)(?:regions|zones|locations)/([^/]+)$`)
+	zonePattern  = regexp.MustCompile(`-[a-z]$|-ai[0-9]+[a-z]$`)
 )
 
 // ParseName reads a Terraform id, a self link, a relative name or a bare name as one of the
@@ -107,6 +109,7 @@ func parseConnectionName(text string) (Name, bool) {
 // Resolve makes n whole from the gate's own arguments, and then from the provider's. A backend
 // service with no location of its own is global. An argument that contradicts n is an error.
 func (n Name) Resolve(own Place, defaults Defaults) (Name, error) {
+	own.Location = locationName(own.Location)
 	if own.Project != "" && n.Project != "" && !MaybeSameProject(own.Project, n.Project) {
 		return Name{}, fmt.Errorf("%s is in project %q, but project is %q: leave project out", n.What(), n.Project, own.Project)
 	}
@@ -132,9 +135,10 @@ func (n Name) Resolve(own Place, defaults Defaults) (Name, error) {
 	case zones:
 		location = cmp.Or(location, defaults.Zone)
 	default:
-		location = cmp.Or(location, defaults.Zone, defaults.Region)
+		// This is the order in which google_container_cluster takes them.
+		location = cmp.Or(location, defaults.Region, defaults.Zone)
 	}
-	if location == "" {
+	if location = locationName(location); location == "" {
 		return Name{}, fmt.Errorf("%s has no location: pass its id, or set the location here, or a zone or region in the provider's google block", n.What())
 	}
 	if err := CheckLocation(location); err != nil {
@@ -208,9 +212,12 @@ func CheckProject(project string) error {
 	return nil
 }
 
-// CheckLocation says what is wrong with the name of a zone or region.
+// locationName takes a zone or region by name, id or self link.
+func locationName(location string) string { return cmp.Or(submatch(locationLink, location), location) }
+
+// CheckLocation says what is wrong with the name, id or self link of a zone or region.
 func CheckLocation(location string) error {
-	if !namePattern.MatchString(location) {
+	if !namePattern.MatchString(locationName(location)) {
 		return fmt.Errorf("%q is not the name of a region or zone, such as us-central1 or us-central1-a", location)
 	}
 	return nil

@@ -18,7 +18,7 @@ func TestEveryFormOfName(t *testing.T) {
 		{"projects/p/locations/us-east1/clusters/c", Place{"123", "us-east1"}, Clusters, "projects/p/locations/us-east1/clusters/c"},
 		{"https://container.googleapis.com/v1beta1/projects/p/zones/us-east1-c/clusters/c", Place{}, Clusters, "projects/p/locations/us-east1-c/clusters/c"},
 		{"//container.googleapis.com/projects/p/locations/l/clusters/c", Place{}, Clusters, "projects/p/locations/l/clusters/c"},
-		{"c", Place{}, Clusters, "projects/dflt/locations/r-east1-b/clusters/c"},
+		{"c", Place{}, Clusters, "projects/dflt/locations/r-east1/clusters/c"},
 		{"c", Place{"p", "us-east1"}, Clusters, "projects/p/locations/us-east1/clusters/c"},
 		{"projects/p/locations/l/clusters/c/nodePools/n", Place{}, NodePools, "projects/p/locations/l/clusters/c/nodePools/n"},
 		{"projects/example.com:p/global/networks/n", Place{}, Networks, "projects/example.com:p/global/networks/n"},
@@ -42,8 +42,8 @@ func TestEveryFormOfName(t *testing.T) {
 			t.Errorf("%s: got %s (%v), want %s", test.text, got, err, test.want)
 		}
 	}
-	if got, _ := NewClient(Settings{Project: "p", Region: "r1"}).Resolve("c", Place{}, Clusters); got.Location() != "r1" {
-		t.Errorf("with no zone, got %s", got)
+	if got, _ := NewClient(Settings{Project: "p", Zone: "r1-a"}).Resolve("c", Place{}, Clusters); got.Location() != "r1-a" {
+		t.Errorf("with no region, got %s", got)
 	}
 }
 
@@ -124,4 +124,29 @@ func FuzzParseName(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestALocationMayBeALink(t *testing.T) {
+	const project = "https://www.googleapis.com/compute/v1/projects/p/"
+	for link, location := range map[string]string{
+		project + "regions/us-east1": "us-east1", project + "zones/us-east1-b": "us-east1-b", "projects/p/regions/us-east1": "us-east1",
+	} {
+		if err := CheckLocation(link); err != nil {
+			t.Error(err)
+		}
+		bare := Name{Project: "p", Kind: Clusters, Name: "c"}
+		want := Name{Project: "p", Scope: "locations/" + location, Kind: Clusters, Name: "c"}
+		for _, given := range []struct {
+			name     Name
+			own      Place
+			defaults Defaults
+		}{{bare, Place{Location: link}, Defaults{}}, {want, Place{Location: link}, Defaults{}}, {bare, Place{}, Defaults{Region: link}}, {bare, Place{}, Defaults{Zone: link}}} {
+			if got, err := given.name.Resolve(given.own, given.defaults); got != want {
+				t.Errorf("%+v: got %s (%v)", given, got, err)
+			}
+		}
+	}
+	if CheckLocation(project+"global/networks/n") == nil {
+		t.Error("a network passes for a location")
+	}
 }

@@ -1,5 +1,5 @@
 // Package gcp reads Google Cloud: credentials, resource names, errors, and a file for each thing
-// looked at. Nothing in it retries: the wait loop sees every answer.
+// looked at. Nothing in it waits or backs off: the wait loop sees every answer about a target.
 package gcp
 
 import (
@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // Settings are the provider's google block. An empty field is not set.
@@ -90,6 +89,3 @@ func (s Settings) quotaProject(about string) string {
 	}
 	return cmp.Or(s.BillingProject, s.QuotaProject, about)
 }
-
-// fixedToken is the access token, without the line end that a command's output leaves on it.
-func (s Settings) fixedToken() string { return strings.TrimSpace(s.AccessToken) }

@@ -30,7 +30,7 @@ type token struct {
 type tokenCache struct {
 	// issue gets a new token. Its errors are judged.
 	issue func(ctx context.Context) (token, error)
-	// fixed says that issue always returns the same token.
+	// fixed says that issue only repeats the token that the user gave.
 	fixed  bool
 	flight singleflight.Group
 
@@ -43,7 +43,7 @@ type tokenCache struct {
 
 func newTokenCache(settings Settings, client *http.Client) *tokenCache {
 	if settings.AccessToken != "" {
-		return &tokenCache{fixed: true, issue: func(context.Context) (token, error) { return fixedToken(settings) }}
+		return &tokenCache{fixed: true, issue: func(context.Context) (token, error) { return fixedToken(settings.AccessToken) }}
 	}
 	cache := &tokenCache{}
 	cache.issue = func(ctx context.Context) (token, error) {

@@ -17,6 +17,9 @@ import (
 // answerInText is how the auth library tells of an answer during workload identity federation.
 var answerInText = regexp.MustCompile(`(?s)status code (\d{3}): (.*)`)
 
+// quotedOutput is how it quotes what a program or a metadata server gave it, which may be a secret.
+var quotedOutput = regexp.MustCompile(`(?s)(unable to parse "[^"]*"|unable to retrieve AWS [a-z ]+?)(?::| -) .*`)
+
 // judgeTokenError says what it means that credentials which were found gave no token.
 func judgeTokenError(err error, workedEarlier bool) error {
 	if _, ok := errors.AsType[*url.Error](err); ok || errors.Is(err, context.DeadlineExceeded) {
@@ -26,7 +29,7 @@ func judgeTokenError(err error, workedEarlier bool) error {
 	switch {
 	case code == 0:
 		// As when a file or program that holds a federated identity is not there.
-		return wait.Deniedf("the Google credentials gave no token").Detailf("%s", OneLine(err.Error())).Err(nil)
+		return wait.Deniedf("the Google credentials gave no token").Detailf("%s", OneLine(quotedOutput.ReplaceAllString(err.Error(), "$1"))).Err(nil)
 	case code >= http.StatusInternalServerError, code == http.StatusRequestTimeout, code == http.StatusTooManyRequests:
 		verdict := wait.Pendingf("%s answered %d", tokenServer, code)
 		verdict.Throttled = code == http.StatusTooManyRequests

@@ -25,14 +25,28 @@ func TestATokenThatExpiresEarlyIsRenewed(t *testing.T) {
 			t.Fatal(err)
 		}
 		sim.ExpireTokens()
-		// Each token in the chain is found dead by one call.
-		expectJudged(t, readNetwork(t, client), wait.Denied, "worked earlier")
-		if settings.ImpersonateServiceAccount != "" {
-			expectJudged(t, readNetwork(t, client), wait.Denied, "worked earlier")
+		var gates sync.WaitGroup
+		for range 10 {
+			gates.Go(func() {
+				if err := readNetwork(t, client); err != nil {
+					t.Error(err)
+				}
+			})
 		}
-		if err := readNetwork(t, client); err != nil {
-			t.Error(err)
-		}
+		gates.Wait()
+	}
+}
+
+func TestANewTokenThatIsRejectedTooIsADenial(t *testing.T) {
+	sim, _ := worldWithNetwork(t)
+	client := clientAt(sim, Settings{Credentials: sim.Key(deployerAccount)})
+	if err := readNetwork(t, client); err != nil {
+		t.Fatal(err)
+	}
+	sim.Fail(computeAPI, googlesim.Status(401), googlesim.Always)
+	expectJudged(t, readNetwork(t, client), wait.Denied, "worked earlier", "401")
+	if requests := len(sim.Requests(computeAPI)) - 1; requests != 2 {
+		t.Errorf("made %d requests, want one with each token", requests)
 	}
 }
 
@@ -60,7 +74,6 @@ func TestARevokedKeyWorkedEarlier(t *testing.T) {
 		t.Fatal(err)
 	}
 	sim.Delete(googlesim.Account{Email: deployerAccount})
-	expectJudged(t, readNetwork(t, client), wait.Denied, "worked earlier", "401")
 	expectJudged(t, readNetwork(t, client), wait.Denied, "worked earlier", "invalid_grant")
 }
 

@@ -23,7 +23,7 @@ var (
 	}
 	locationAttribute = gate.Attribute{
 		Name: "location", Check: emptyOr(gcp.CheckLocation),
-		Description: "The zone or region of a bare name. Defaults to the provider's zone, and then to its region.",
+		Description: "The zone or region of a bare name. Defaults to the provider's region, and then to its zone, as `google_container_cluster` does.",
 	}
 )
 

@@ -36,14 +36,14 @@ var googleBlock = gate.Block{
 	Attributes: []gate.Attribute{
 		{Name: "project", Check: emptyOr(gcp.CheckProject), Description: "The project of a gate that names none. Or `GOOGLE_PROJECT`."},
 		{Name: "region", Check: emptyOr(gcp.CheckLocation), Description: "The region of a gate that names none. Or `GOOGLE_REGION`."},
-		{Name: "zone", Check: emptyOr(gcp.CheckLocation), Description: "The zone of a gate that names none; it comes before `region`. Or `GOOGLE_ZONE`."},
+		{Name: "zone", Check: emptyOr(gcp.CheckLocation), Description: "The zone of a gate that names none. For a cluster, `region` comes first. Or `GOOGLE_ZONE`."},
 		{
 			Name: "credentials", Role: gate.Credential, Sensitive: true, ConflictsWith: []string{"access_token"}, Check: gcp.CheckCredentials,
 			Description: "A credentials file, as a path or as JSON text. Or `GOOGLE_CREDENTIALS`.",
 		},
 		{
 			Name: "access_token", Role: gate.Credential, Sensitive: true,
-			Description: "An OAuth access token. It cannot be renewed. Or `GOOGLE_OAUTH_ACCESS_TOKEN`.",
+			Description: "An OAuth access token, or the path of a file that holds one. It cannot be renewed. Or `GOOGLE_OAUTH_ACCESS_TOKEN`.",
 		},
 		{
 			Name: "impersonate_service_account", Role: gate.Credential, Check: emptyOr(gcp.CheckServiceAccount),

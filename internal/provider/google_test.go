@@ -84,7 +84,7 @@ func TestTheGoogleBlockNeedsNoEnvironment(t *testing.T) {
 		key := w.Write("key.json", sim.Key(deployerEmail))
 		network := servicesNetwork("main", "ACTIVE")
 		sim.Put(
-			googlesim.Account{Email: deployerEmail, Allow: []string{"serviceusage.services.use", "* on serviceAccounts/" + via}},
+			googlesim.Account{Email: deployerEmail, Allow: []string{"* on serviceAccounts/" + via}},
 			googlesim.Account{Email: via}, googlesim.Account{Email: as}, googlesim.Project{Name: "payer"},
 			network, googlesim.Connection{Network: network.ID(), Ranges: []string{"range"}},
 			googlesim.Cluster{Name: "main", Location: "europe-west1-b"}, googlesim.SQLInstance{Name: "db"},
@@ -98,7 +98,6 @@ func TestTheGoogleBlockNeedsNoEnvironment(t *testing.T) {
 provider "readiness" {
   google {
     project                               = "demo-project"
-    region                                = "europe-west1"
     zone                                  = "europe-west1-b"
     credentials                           = %q
     impersonate_service_account           = %q
@@ -139,7 +138,6 @@ resource "readiness_google_access" "main" {
 func TestGoogleArgumentsBeatTheEnvironment(t *testing.T) {
 	cli.Each(t, func(t *testing.T, c cli.CLI) {
 		w, sim := workspaceAtGoogle(t, c)
-		w.Setenv("GOOGLE_ZONE", "")
 		w.Setenv("GOOGLE_SQL_CUSTOM_ENDPOINT", "")
 		sim.Put(
 			googlesim.Account{Email: deployerEmail}, googlesim.Token{Value: "configured-token", Account: deployerEmail},
@@ -149,7 +147,7 @@ func TestGoogleArgumentsBeatTheEnvironment(t *testing.T) {
 provider "readiness" {
   google {
     project         = "other"
-    region          = "europe-west1"
+    region          = "https://www.googleapis.com/compute/v1/projects/other/regions/europe-west1"
     access_token    = "configured-token"
     universe_domain = "cloud.test"
   }

@@ -25,7 +25,8 @@ var cleared = []string{
 	"GOOGLE_IMPERSONATE_SERVICE_ACCOUNT", "GOOGLE_BILLING_PROJECT", "USER_PROJECT_OVERRIDE",
 	"GOOGLE_CLOUD_QUOTA_PROJECT", "GOOGLE_CLOUD_UNIVERSE_DOMAIN",
 	"GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT",
-	"GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION", "GCLOUD_ZONE", "CLOUDSDK_COMPUTE_ZONE",
+	// With a region, a cluster's bare name would not lead to DefaultZone.
+	"GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION", "GCLOUD_ZONE", "CLOUDSDK_COMPUTE_ZONE",
 	"NO_PROXY", "no_proxy",
 }
 
@@ -40,7 +41,6 @@ func (s *Sim) Endpoint(name string) string {
 func (s *Sim) Env() map[string]string {
 	env := map[string]string{
 		"GOOGLE_PROJECT":                    DefaultProject,
-		"GOOGLE_REGION":                     DefaultRegion,
 		"GOOGLE_ZONE":                       DefaultZone,
 		"GOOGLE_OAUTH_ACCESS_TOKEN":         DefaultToken,
 		"GOOGLE_API_USE_CLIENT_CERTIFICATE": "false",
