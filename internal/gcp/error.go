@@ -91,6 +91,12 @@ func (e *Error) has(reasons ...string) bool {
 
 func (e *Error) notFound() bool { return e.Code == http.StatusNotFound && e.fromAPI }
 
+// projectNotFound reports whether a 404 of Compute's is for the project itself.
+func projectNotFound(err error) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && refusal.notFound() && strings.Contains(refusal.Message, "'projects/"+refusal.Call.Project+"'")
+}
+
 // throttled includes Compute's rate limit, which is a 403.
 func (e *Error) throttled() bool {
 	return e.Code == http.StatusTooManyRequests || rateLimitMessage.MatchString(e.Message) ||
@@ -152,7 +158,7 @@ func (e *Error) judge() wait.Verdict {
 		return e.judgeForbidden()
 	case e.notFound():
 		return wait.Pendingf("%s was not found", what).
-			Hintf("Check the name, project and location. Google was asked for %s.", e.Call.Path)
+			Hintf("Google was asked for %s: check each part of that.", e.Call.Path)
 	case e.Code >= http.StatusInternalServerError:
 		return wait.Pendingf("%s answered %d %s for %s", title, e.Code, http.StatusText(e.Code), what)
 	case !e.fromAPI:

@@ -97,7 +97,7 @@ func (h holder) hint() string {
 	case h.kind == NetworkEndpointGroups:
 		return "GKE removes a NEG only if its Service or Ingress is deleted while the cluster is alive. If it is too late for that, delete the NEG by hand."
 	case h.fromKubernetes:
-		return "If the cluster has gone, what Kubernetes made looks orphaned: nothing will remove it, so delete it by hand."
+		return "Kubernetes made this, and it looks orphaned. If the cluster has gone, nothing will remove it: delete it by hand."
 	case h.purpose == "SERVERLESS":
 		return "Cloud Run gives its addresses back an hour or two after the service is deleted, and they cannot be deleted by hand."
 	default:

@@ -38,8 +38,8 @@ var kinds = map[Kind]struct {
 }{
 	BackendServices:       {"backend service", "the id of a google_compute_backend_service or google_compute_region_backend_service", []string{global, regions}},
 	Clusters:              {"cluster", "the id of a google_container_cluster", []string{locations}},
-	InstanceGroupManagers: {"instance group manager", "a google_container_node_pool's instance_group_urls", []string{zones, regions}},
-	InstanceGroups:        {"instance group", "a google_container_node_pool's managed_instance_group_urls", []string{zones, regions}},
+	InstanceGroupManagers: {"instance group manager", "the id of a google_compute_instance_group_manager or a node pool's instance_group_urls", []string{zones, regions}},
+	InstanceGroups:        {"instance group", "the id of a google_compute_instance_group or a node pool's managed_instance_group_urls", []string{zones, regions}},
 	NetworkEndpointGroups: {"network endpoint group", "the id of a google_compute_network_endpoint_group", []string{zones, regions, global}},
 	Networks:              {"network", "the id of a google_compute_network", []string{global}},
 	NodePools:             {"node pool", "the name or id of a google_container_node_pool", []string{locations}},

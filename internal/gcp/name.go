@@ -43,13 +43,13 @@ var (
 func ParseName(text string, wanted ...Kind) (Name, error) {
 	if namePattern.MatchString(text) {
 		if len(wanted) != 1 {
-			return Name{}, fmt.Errorf("%q does not say what kind of resource it names: pass %s", text, sources(wanted))
+			return Name{}, fmt.Errorf("%q does not say what kind of resource it names: pass its id or self link", text)
 		}
 		return Name{Kind: wanted[0], Name: text}, nil
 	}
 	name, ok := ParseLink(text)
 	if !ok {
-		name, ok = parseConnectionName(text)
+		name, ok = parseShortName(text, wanted)
 	}
 	switch {
 	case !ok:
@@ -94,16 +94,6 @@ func ParseLink(link string) (Name, bool) {
 		name.Scope = locations + "/" + name.Location() // A zonal cluster's links say "zones".
 	}
 	return name, true
-}
-
-// parseConnectionName reads Cloud SQL's project:region:name.
-func parseConnectionName(text string) (Name, bool) {
-	parts := strings.Split(text, ":")
-	if len(parts) < 3 {
-		return Name{}, false
-	}
-	name := Name{Project: strings.Join(parts[:len(parts)-2], ":"), Kind: SQLInstances, Name: parts[len(parts)-1]}
-	return name, projectPattern.MatchString(name.Project) && namePattern.MatchString(name.Name)
 }
 
 // Resolve makes n whole from the gate's own arguments, and then from the provider's. A backend

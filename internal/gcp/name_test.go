@@ -30,6 +30,10 @@ func TestEveryFormOfName(t *testing.T) {
 		{"b", Place{Location: "us-east1"}, BackendServices, "projects/dflt/regions/us-east1/backendServices/b"},
 		{"g", Place{}, InstanceGroups, "projects/dflt/zones/r-east1-b/instanceGroups/g"},
 		{compute + "v1/projects/p/zones/z-a/instanceGroupManagers/m", Place{}, InstanceGroupManagers, "projects/p/zones/z-a/instanceGroupManagers/m"},
+		{"p/us-east1/c", Place{}, Clusters, "projects/p/locations/us-east1/clusters/c"},
+		{"gke_p_us-east1-b_c", Place{}, Clusters, "projects/p/locations/us-east1-b/clusters/c"},
+		{"p/us-east1/c/n", Place{}, NodePools, "projects/p/locations/us-east1/clusters/c/nodePools/n"},
+		{"p/db", Place{}, SQLInstances, "projects/p/instances/db"},
 		{"db", Place{}, SQLInstances, "projects/dflt/instances/db"},
 		{"projects/p/instances/db", Place{}, SQLInstances, "projects/p/instances/db"},
 		{"https://sqladmin.googleapis.com/sql/v1beta4/projects/p/instances/db", Place{}, SQLInstances, "projects/p/instances/db"},
@@ -62,6 +66,8 @@ func TestABadNameSaysWhatToPass(t *testing.T) {
 		{"projects/p/regions/r/networks/n", Place{}, Networks, "not where Google keeps a network"},
 		{"192.0.2.1", Place{}, Clusters, "pass the id of a google_container_cluster"},
 		{"", Place{}, Clusters, "is not a name"},
+		{"p/../c", Place{}, Clusters, "is not a name"},
+		{"projects/p", Place{}, SQLInstances, "is not a name"},
 		{"Main", Place{}, Clusters, "is not a name"},
 		{"c?alt=media", Place{}, Clusters, "is not a name"},
 		{"projects/p/locations/l/clusters/..", Place{}, Clusters, "is not a name"},
@@ -89,7 +95,10 @@ func TestIDsThatNameAPeering(t *testing.T) {
 	whole := Name{Project: "p", Scope: global, Kind: Networks, Name: "v"}
 	bare := Name{Kind: Networks, Name: "v"}
 	for text, want := range map[string]PeeredNetwork{
-		"projects/p/global/networks/v":       {Network: whole},
+		"projects/p/global/networks/v":                                  {Network: whole},
+		"projects/p/global/networks/v:servicenetworking.googleapis.com": {Network: whole, Peering: ServicesPeering},
+		"p/v/to-db":                          {Network: whole, Peering: "to-db"},
+		"global/networks/v":                  {Network: Name{Scope: global, Kind: Networks, Name: "v"}},
 		"v/to-db":                            {Network: bare, Peering: "to-db"},
 		"v:servicenetworking.googleapis.com": {Network: bare, Peering: ServicesPeering},
 		"v:netapp.servicenetworking.goog":    {Network: bare, Producer: "netapp.servicenetworking.goog"},

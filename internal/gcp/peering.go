@@ -55,7 +55,9 @@ func (c *Client) PeeringProbe(target PeeringTarget) wait.Probe[Peering] {
 			Service: Compute, Path: target.Network.Path(), Project: target.Network.Project,
 			Permission: "compute.networks.get", What: target.Network.What(),
 		})
-		if err != nil {
+		if IsNotFound(err) && target.Network.Name == target.Network.Project {
+			return Peering{}, Judge(err).Hintf(`"a/b" is read as peering b of network a. To name a network's project, pass the network's id.`)
+		} else if err != nil {
 			return Peering{}, Judge(err)
 		}
 		peering, verdict := target.judge(network)
@@ -120,7 +122,8 @@ func (t PeeringTarget) missing(network peeredNetwork) wait.Verdict {
 	verdict := wait.Pendingf("%s has no peering named %q", t.Network.What(), t.Name)
 	switch t.Name {
 	case "":
-		verdict = wait.Pendingf("%s has no peering with %s", t.Network.What(), t.Peer)
+		verdict = wait.Pendingf("%s has no peering with %s", t.Network.What(), t.Peer).
+			Hintf("Check peer_network, and that the gate comes after the google_compute_network_peering.")
 	case ServicesPeering:
 		verdict.Hint = "A google_service_networking_connection makes that peering. To wait for another, set name or peer_network."
 	}

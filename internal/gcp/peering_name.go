@@ -14,10 +14,10 @@ const (
 )
 
 var (
-	// The id of a google_compute_network_peering is network/peering.
-	peeringID = regexp.MustCompile(`^([a-z][-a-z0-9]*)/([a-z][-a-z0-9]*)$`)
-	// The id of a google_service_networking_connection is the escaped network, a colon and the service.
-	connectionID = regexp.MustCompile(`^([^/]+):([a-z][-a-z0-9]*(?:\.[-a-z0-9]+)+)$`)
+	// The id of a google_compute_network_peering is network/peering. Its import id has the project in front.
+	peeringID = regexp.MustCompile(`^(?:([^/]+)/)?([a-z][-a-z0-9]*)/([a-z][-a-z0-9]*)$`)
+	// The id of a google_service_networking_connection is the network, often escaped, a colon and the service.
+	connectionID = regexp.MustCompile(`^(.+):([a-z][-a-z0-9]*(?:\.[-a-z0-9]+)+)$`)
 )
 
 // PeeredNetwork is a network, and what its id said of the peering.
@@ -34,8 +34,10 @@ type PeeredNetwork struct {
 // google_compute_network_peering or a google_service_networking_connection.
 func ParsePeeredNetwork(text string) (PeeredNetwork, error) {
 	var parsed PeeredNetwork
-	if match := peeringID.FindStringSubmatch(text); match != nil && match[1] != "projects" {
-		text, parsed.Peering = match[1], match[2]
+	if match := peeringID.FindStringSubmatch(text); match != nil && !strings.HasPrefix(text, "projects/") && match[1] != global {
+		if text, parsed.Peering = match[2], match[3]; match[1] != "" {
+			text = "projects/" + match[1] + "/global/networks/" + text
+		}
 	} else if match := connectionID.FindStringSubmatch(text); match != nil {
 		if network, err := url.QueryUnescape(match[1]); err == nil {
 			text = network

@@ -45,7 +45,7 @@ func TestPeeringVerdicts(t *testing.T) {
 		"novel state":                  {PeeringTarget{Name: "to-db"}, entry("NOVEL"), wait.Pending, []string{"NOVEL"}},
 		"no state":                     {PeeringTarget{Name: "to-db"}, entry(""), wait.Pending, []string{"no known state"}},
 		"another name":                 {PeeringTarget{Name: ServicesPeering}, entry("ACTIVE"), wait.Pending, []string{"has no peering named", "It has: to-db (ACTIVE)"}},
-		"same name in another project": {PeeringTarget{Peer: siblingNetwork}, entry("ACTIVE"), wait.Pending, []string{"has no peering with"}},
+		"same name in another project": {PeeringTarget{Peer: siblingNetwork}, entry("ACTIVE"), wait.Pending, []string{"has no peering with", "Check peer_network"}},
 		"name and peer disagree":       {PeeringTarget{Name: "to-db", Peer: siblingNetwork}, entry("ACTIVE"), wait.Pending, []string{"leads to " + partnerNetwork.String()}},
 		"no link":                      {PeeringTarget{Name: "x"}, peeringEntry{Name: "x", State: "ACTIVE"}, wait.Pending, []string{"not a network"}},
 	}
@@ -132,4 +132,12 @@ func TestReservedRanges(t *testing.T) {
 
 	sim.Put(googlesim.Account{Email: googlesim.DefaultAccount, Deny: []string{"servicenetworking.*"}})
 	look(wait.Denied, "servicenetworking.services.get")
+}
+
+func TestAProjectTakenForANetworkIsExplained(t *testing.T) {
+	_, client := worldWithNetwork(t)
+	network := mainNetwork
+	network.Name = network.Project
+	_, got := client.PeeringProbe(PeeringTarget{Network: network, Name: "main"})(t.Context())
+	expectVerdict(t, got, wait.Pending, "was not found", "pass the network's id")
 }

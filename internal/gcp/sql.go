@@ -34,8 +34,10 @@ type sqlInstance struct {
 // SQLWait looks at one Cloud SQL instance, for one wait. The API allows only 180 reads a minute,
 // so a look that is not ready makes one: at whatever held the last look up.
 type SQLWait struct {
-	Client            *Client
-	Name              Name
+	Client *Client
+	Name   Name
+	// Region, if set, is where the instance must be.
+	Region            string
 	WaitForOperations bool
 
 	// busy says that the last look found an operation, and creating that it found PENDING_CREATE.
@@ -94,6 +96,11 @@ func (w *SQLWait) instance(ctx context.Context) (sqlInstance, wait.Verdict) {
 	}
 	if err != nil {
 		return instance, Judge(err)
+	}
+
+	if region := ConnectionRegion(instance.ConnectionName); w.Region != "" && region != "" && region != w.Region {
+		return sqlInstance{}, wait.Failedf("%s is in %s, not in %s", w.Name.What(), region, w.Region).
+			Hintf("Its connection name is %s. A connector refuses any other.", instance.ConnectionName)
 	}
 
 	w.creating = instance.State == "PENDING_CREATE"

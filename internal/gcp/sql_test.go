@@ -136,3 +136,11 @@ func TestASQLRefreshAsksOnlyThatItServes(t *testing.T) {
 		}
 	}
 }
+
+func TestAConnectionNameMustHaveTheInstancesRegion(t *testing.T) {
+	_, w := sqlWorld(t, googlesim.SQLInstance{Name: "db"})
+	for text, want := range map[string]wait.State{"db": wait.Ready, "demo-project:us-central1:db": wait.Ready, "demo-project:europe-west1:db": wait.Failed} {
+		w.Region = ConnectionRegion(text)
+		expectVerdict(t, sqlLook(t, w), want)
+	}
+}

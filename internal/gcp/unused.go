@@ -42,18 +42,24 @@ func (u *Unused) Look(ctx context.Context) wait.Verdict {
 // LookUntilGone waits for the resources themselves to go.
 func (u *Unused) LookUntilGone(ctx context.Context) wait.Verdict {
 	var (
-		left     []string
-		failures []error
+		left, noProject []string
+		failures        []error
 	)
 	for i, got := range fetchEach(u.Resources, func(name Name) (struct{}, error) { return Get[struct{}](ctx, u.Client, computeRead(name)) }) {
 		switch {
 		case got.err == nil:
 			left = append(left, u.Resources[i].String())
+		case projectNotFound(got.err):
+			noProject = append(noProject, u.Resources[i].String())
 		case !IsNotFound(got.err):
 			failures = append(failures, got.err)
 		}
 	}
-	return goneVerdict(left, failures)
+	verdict := goneVerdict(left, failures)
+	if len(noProject) > 0 {
+		return verdict.Warnf("Taken as gone because the project was not found: %s. If that is a surprise, check resources.", firstFew(noProject))
+	}
+	return verdict
 }
 
 // Holders describes what can be seen to hold the resources, to explain why they have not gone.

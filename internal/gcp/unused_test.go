@@ -274,7 +274,10 @@ func TestUntilGone(t *testing.T) {
 	sim.Delete(neg)
 	sim.Fail(googlesim.Match{Path: "/web$"}, googlesim.Status(http.StatusForbidden), 1)
 	wantComputeVerdict(t, unused.LookUntilGone(t.Context()), wait.Denied, "compute.networkEndpointGroups.get")
-	wantComputeVerdict(t, unused.LookUntilGone(t.Context()), wait.Ready)
+	wantComputeVerdict(t, unused.LookUntilGone(t.Context()), wait.Ready, "!project was not found")
+
+	unused.Resources = computeNames(t, "projects/typo/global/networks/n")
+	wantComputeVerdict(t, unused.LookUntilGone(t.Context()), wait.Ready, "project was not found: projects/typo/")
 }
 
 func TestLaterLooksCostTheSameForAnyNumberOfGroups(t *testing.T) {

@@ -72,7 +72,8 @@ func (w *ClusterWait) judge(cluster *containerpb.Cluster, ofCluster, ofPools []s
 	}
 	for _, pool := range w.NodePools {
 		if !slices.Contains(present, pool) {
-			checks = append(checks, wait.Pendingf("node pool %q does not exist", pool).Detailf("The cluster's node pools are %q.", present))
+			checks = append(checks, wait.Pendingf("node pool %q does not exist", pool).Detailf("The cluster's node pools are %q.", present).
+				Hintf("Check node_pools, and that the gate comes after the google_container_node_pool."))
 		}
 	}
 	return wait.All(checks...)

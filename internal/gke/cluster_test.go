@@ -179,3 +179,9 @@ func TestParseNodePool(t *testing.T) {
 		}
 	}
 }
+
+func TestAMissingPoolSaysWhatToCheck(t *testing.T) {
+	_, w := clusterWorld(t, googlesim.Cluster{Name: "main"}, googlesim.NodePool{Cluster: "main", Name: "web"})
+	w.NodePools = []string{"wbe"}
+	expectVerdict(t, verdictOf(t, w.Probe), wait.Pending, `"wbe" does not exist`, `["web"]`, "Check node_pools")
+}

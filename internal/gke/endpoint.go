@@ -82,7 +82,8 @@ func locate(cluster *containerpb.Cluster, choice Endpoint) (address, error) {
 
 func noEndpoint(cluster *containerpb.Cluster, choice Endpoint) wait.Verdict {
 	if choice == Auto || cluster.GetStatus() != containerpb.Cluster_RUNNING {
-		return wait.Pendingf("cluster %q is %s and has no endpoint to dial yet", cluster.GetName(), cluster.GetStatus())
+		return wait.Pendingf("cluster %q is %s and has no endpoint to dial yet", cluster.GetName(), cluster.GetStatus()).
+			Hintf("If that lasts, check the cluster's control_plane_endpoints_config.")
 	}
 	setting := "ip_endpoints_config and private_cluster_config"
 	if choice == DNS {

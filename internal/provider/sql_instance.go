@@ -52,7 +52,7 @@ func bindSQLInstance(e *env, args sqlInstanceArgs) (gate.Subject[sqlInstanceOut]
 	if err != nil {
 		return gate.Subject[sqlInstanceOut]{}, gate.On("instance", err)
 	}
-	instance := &gcp.SQLWait{Client: google, Name: name, WaitForOperations: gate.Or(args.WaitForOperations, true)}
+	instance := &gcp.SQLWait{Client: google, Name: name, Region: gcp.ConnectionRegion(args.Instance), WaitForOperations: gate.Or(args.WaitForOperations, true)}
 	return gate.Subject[sqlInstanceOut]{
 		ID:      name.String(),
 		What:    name.What(),
