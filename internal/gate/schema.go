@@ -53,7 +53,7 @@ func (b Block) EphemeralSchema() ephemeralschema.Schema {
 func retype[To, From any](from map[string]From) map[string]To {
 	to := make(map[string]To, len(from))
 	for name, value := range from {
-		to[name] = any(value).(To) //nolint:forcetypeassert,errcheck // The interfaces have one method set.
+		to[name] = any(value).(To) //nolint:forcetypeassert // The interfaces have one method set.
 	}
 	return to
 }
