@@ -2,6 +2,7 @@ package gke
 
 import (
 	"cmp"
+	"context"
 	"strings"
 	"testing"
 	"time"
@@ -184,4 +185,14 @@ func TestAMissingPoolSaysWhatToCheck(t *testing.T) {
 	_, w := clusterWorld(t, googlesim.Cluster{Name: "main"}, googlesim.NodePool{Cluster: "main", Name: "web"})
 	w.NodePools = []string{"wbe"}
 	expectVerdict(t, verdictOf(t, w.Probe), wait.Pending, `"wbe" does not exist`, `["web"]`, "Check node_pools")
+}
+
+func TestLeavingTheServerOutIsNoCureForOneThatAnswers(t *testing.T) {
+	_, w := clusterWorld(t, googlesim.Cluster{Name: "main"})
+	w.Server = func(context.Context) (struct{}, wait.Verdict) {
+		return struct{}{}, wait.Pendingf("1 of 2 wanted nodes are ready").Hintf("See the nodes.")
+	}
+	if got := verdictOf(t, w.Probe); got.Hint != "See the nodes." {
+		t.Errorf("got the hint %q", got.Hint)
+	}
 }
