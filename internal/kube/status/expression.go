@@ -39,6 +39,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 // Expression is compiled CEL over the variable `object`. It may be used concurrently.
 type Expression struct {
 	source, line string
+	paths        []string
 	result       *cel.Type
 	program      cel.Program
 }
@@ -59,11 +60,11 @@ func Compile(source string) (*Expression, error) {
 	if err := issues.Err(); err != nil {
 		return nil, fmt.Errorf("this is not a valid CEL expression over `object`, such as object.status.phase == \"Running\":\n%w", err)
 	}
-	program, err := env.Program(checked, cel.CostLimit(maxCost), cel.InterruptCheckFrequency(interruptEvery))
+	program, err := env.Program(checked, append(boundedValues(env), cel.CostLimit(maxCost), cel.InterruptCheckFrequency(interruptEvery))...)
 	if err != nil {
 		return nil, fmt.Errorf("this is not a valid CEL expression: %w", err)
 	}
-	return &Expression{source: source, line: quoted(source), result: checked.OutputType(), program: program}, nil
+	return &Expression{source: source, line: quoted(source), paths: statusPaths(source), result: checked.OutputType(), program: program}, nil
 }
 
 // CompileTest compiles an expression that must be true or false, such as ready_when.
@@ -95,7 +96,7 @@ func (e *Expression) Holds(ctx context.Context, content map[string]any) wait.Ver
 	case holds:
 		return wait.Verdict{State: wait.Ready, Reason: "ready_when is true"}
 	default:
-		return wait.Verdict{Reason: "ready_when is false: " + e.line}
+		return wait.Verdict{Reason: "ready_when is false: " + e.line, Detail: e.readings(content)}
 	}
 }
 
@@ -160,7 +161,7 @@ func (e *Expression) explain(err error, o object) *trouble {
 	text := err.Error()
 	key, noKey := strings.CutPrefix(text, "no such key: ")
 	switch {
-	case text == textTooLong:
+	case text == textTooLong, text == valueTooLarge:
 		return &trouble{text: text, final: true}
 	case noKey && strings.Contains(e.source, key):
 		return &trouble{text: fmt.Sprintf("reads the field %q, which is not there yet", quoted(key)), missing: true}

@@ -167,3 +167,11 @@ func TestNoExpressionLeaksASecret(t *testing.T) {
 		}
 	}
 }
+
+func TestAFalseExpressionShowsTheStatesThatItRead(t *testing.T) {
+	content := object(t, widget, `spec: {size: 7}, status: {phase: Running, shards: {ready: 2}, token: hunter2}`)
+	source := `object.status.phase == 'running' && object.?status.shards.ready.orValue(0) > 0 && object.status.shards.ready == object.spec.size && object.status.token != ''`
+	if got, want := compiled(t, source).Holds(t.Context(), content).Detail, "status.phase is \"Running\"\nstatus.shards.ready is 2"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

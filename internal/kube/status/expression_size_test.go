@@ -1,0 +1,50 @@
+package status_test
+
+import (
+	"strings"
+	"testing"
+
+	"terraform-provider-readiness/internal/kube/status"
+)
+
+func TestAValueThatDoublesIsRefusedBeforeItIsWalked(t *testing.T) {
+	wide := `['` + strings.Repeat("a", 500) + `'].map(s, s.replace('', s))`
+	nested := wide + strings.Repeat(`.map(l, [l, l])`, 40)
+	mapped := wide + strings.Repeat(`.map(m, {'a': m, 'b': m})`, 40)
+	long := `[[1]]` + strings.Repeat(`.map(l, l + l)`, 40)
+	for _, test := range []struct{ values, use string }{
+		{nested, `'%s'.format([v])`}, {mapped, `'%s'.format([v])`},
+		{wide, `'%s'.format([lists.range(9000).map(i, v)])`}, {wide, `lists.range(200).map(i, '%s'.format([v]))`},
+		{mapped, `v == v`}, {mapped, `v != v`}, {mapped, `optional.of(v) == optional.of(v)`}, {mapped, `v in [v]`},
+		{mapped, `[v, v].distinct()`}, {mapped, `sets.contains([v], [v])`}, {mapped, `[v].hasAll([v])`},
+		{strings.Replace(long, `1`, `''`, 1), `v.join()`},
+		{nested, `v.flatten(50)`}, {long, `v.reverse()`}, {long, `v.sort()`}, {long, `v.slice(0, v.size())`},
+	} {
+		source := test.values + `.map(v, ` + test.use + `).size() == 0`
+		wantVerdict(t, test.use, compiled(t, source).Holds(t.Context(), nil), failed, "which is the limit")
+	}
+}
+
+func TestWeighedFunctionsGiveTheirUsualResults(t *testing.T) {
+	content := object(t, widget, `status: {ports: [2, 1, 2], host: db}`)
+	for _, source := range []string{
+		`'%s:%d %.1f'.format([object.status.host, object.status.ports[0], 0.5]) == 'db:2 0.5'`,
+		`object.status.ports.sort() == [1, 2, 2] && object.status.ports.distinct() != [1, 2]`,
+		`object.status.ports.sortBy(p, -p).slice(1, 3).reverse() == [1, 2] && object.status.host.reverse() == 'bd'`,
+		`[[1], [2]].flatten() == [[[1]], [[2]]].flatten(2) && 1.0 in object.status.ports && !('port' in object.status)`,
+		`sets.equivalent(object.status.ports, [1, 2]) && [1].hasAny([1, 3]) && optional.unwrap([object.?spec, optional.of(1)]) == [1]`,
+	} {
+		wantVerdict(t, source, compiled(t, source).Holds(t.Context(), content), ready, "")
+	}
+	for _, source := range []string{`object.status.host.sort() == []`, `object.status.ports.format([]) == ''`, `object.spec != 1`} {
+		wantVerdict(t, source, compiled(t, source).Holds(t.Context(), content), pending, "ready_when ")
+	}
+}
+
+func TestFunctionsThatNoLimitCoversAreRefusedAtOnce(t *testing.T) {
+	for _, source := range []string{`json.encode(object)`, `yaml.parse(object.a)`} {
+		if _, err := status.Compile(source); err == nil || !strings.Contains(err.Error(), "is not available") {
+			t.Errorf("%s: got %v", source, err)
+		}
+	}
+}
