@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/function"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/kube/manifest"
 	"terraform-provider-readiness/internal/kube/status"
 )
@@ -34,7 +36,8 @@ func (kubeStatus) Definition(_ context.Context, _ function.DefinitionRequest, re
 	resp.Definition = function.Definition{
 		Summary: "Judges one Kubernetes object by the built-in rules, with no cluster.",
 		MarkdownDescription: "Returns `state` (`ready`, `pending` or `failed`) and `reason` for one Kubernetes object, by the " +
-			"[rules](../guides/status-rules.md) that the gates use. It cannot look up a CRD, so an unfamiliar kind with no status is `pending`.",
+			"[rules](../guides/status-rules.md) that the gates use. It cannot look up a CRD, so an unfamiliar kind with no status is `pending`. " +
+			"A list of objects, or a slip for one of Kubernetes' own kinds, is an error.",
 		Parameters: []function.Parameter{function.DynamicParameter{
 			Name:                "object",
 			MarkdownDescription: "The object with its `apiVersion`, `kind` and `status`: a value, or YAML or JSON text.",
@@ -49,6 +52,9 @@ func (kubeStatus) Run(ctx context.Context, req function.RunRequest, resp *functi
 		return
 	}
 	object, err := objectToJudge(ctx, argument)
+	if err == nil {
+		err = kube.CheckJudgeable(object)
+	}
 	if err != nil {
 		resp.Error = function.NewArgumentFuncError(0, err.Error())
 		return
@@ -81,6 +87,9 @@ func objectToJudge(ctx context.Context, argument types.Dynamic) (map[string]any,
 			if text, _ := value[name].(string); text == "" {
 				return nil, fmt.Errorf("the object has no %s; pass it as the API server spells it, such as the `object` of a kubernetes_resource", name)
 			}
+		}
+		if kind, _ := value["kind"].(string); strings.HasSuffix(kind, "List") && (kind == "List" || value["items"] != nil) {
+			return nil, fmt.Errorf("this is a %s, and kube_status takes one object; call it for each of the items", kind)
 		}
 		return value, nil
 	default:

@@ -45,6 +45,9 @@ func TestKubeStatusRefusesWhatIsNotOneObject(t *testing.T) {
 			"holds 2 objects":             `"{apiVersion: v1, kind: Pod}\n---\n{apiVersion: v1, kind: Pod}"`,
 			"document 1, line 2":          `"kind: Pod\na: b: c"`,
 			"has no apiVersion":           `{ api_version = "v1", kind = "Pod" }`,
+			"each of the items":           `{ apiVersion = "v1", kind = "List", items = [{ apiVersion = "v1", kind = "Pod" }] }`,
+			"Deployment.apps meant":       `"{apiVersion: v1, kind: Deployment}"`,
+			"spec is a list":              `{ apiVersion = "v1", kind = "Service", spec = [{ type = "LoadBalancer" }] }`,
 			"takes one Kubernetes object": `[1]`,
 		}
 		var config strings.Builder

@@ -1,6 +1,13 @@
 package status
 
-import "terraform-provider-readiness/internal/wait"
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"terraform-provider-readiness/internal/wait"
+)
 
 // kindRule judges an object that is not being deleted and whose status is not known to be stale.
 type kindRule func(object) wait.Verdict
@@ -52,6 +59,26 @@ var kubernetesRules = map[string]map[string]kindRule{
 }
 
 func (o object) isCustom() bool { return kubernetesRules[o.group] == nil }
+
+// PassesUnread says whether a kind counts as ready only because it is in one of Kubernetes' own
+// groups and has no rule. That holds for a kind that a server serves, and not for a slip.
+func PassesUnread(group, kind string) bool {
+	rules := kubernetesRules[group]
+	return rules[kind] == nil && rules[anyKind] != nil
+}
+
+// KindsWithRules lists Kubernetes' own kinds that have a rule, in their present groups.
+func KindsWithRules() []schema.GroupKind {
+	var kinds []schema.GroupKind
+	for _, group := range slices.Sorted(maps.Keys(kubernetesRules)) {
+		for _, kind := range slices.Sorted(maps.Keys(kubernetesRules[group])) {
+			if kind != anyKind && group != "extensions" {
+				kinds = append(kinds, schema.GroupKind{Group: group, Kind: kind})
+			}
+		}
+	}
+	return kinds
+}
 
 // ruleFor returns nil for a kind that is left to the conventions.
 func ruleFor(o object) kindRule {
