@@ -106,7 +106,7 @@ func (deleted) Config(context.Context) (*rest.Config, error) {
 
 func TestObjectsAreGoneWithTheirCluster(t *testing.T) {
 	target, client := targetIn(t, "app", "v1/ConfigMap", "a"), NewClient(deleted{})
-	wantVerdict(t, lookWith(t, Gone{target}.Observe(client).LookOnce), wait.Ready, "the cluster was deleted")
+	wantVerdict(t, lookWith(t, Gone{target}.Observe(client).LookOnce), wait.Ready, "the cluster was deleted, so it has no such object")
 	wantVerdict(t, lookWith(t, Objects{Target: target}.Observe(client).LookOnce), wait.Pending)
 }
 

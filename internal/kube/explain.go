@@ -43,10 +43,15 @@ func podSelector(object *unstructured.Unstructured) string {
 	return parsed.String()
 }
 
-// explainObjects says why the objects' Pods do not run, and lists recent warning Events.
+// explainObjects says why the objects' Pods do not run, lists recent warning Events, and looks
+// for what is missing in other namespaces.
 func explainObjects(ctx context.Context, client *Client, objects []judged) []string {
 	var lines []string
 	for _, object := range objects {
+		if object.missing {
+			lines = append(lines, explainMissing(ctx, client, object.ref)...)
+			continue
+		}
 		if object.resource.Kind == "Secret" {
 			continue
 		}

@@ -18,6 +18,7 @@ type Gone struct{ Target }
 // Observe returns the Observer for one wait.
 func (g Gone) Observe(client *Client) *Observer[struct{}] {
 	g.metadataOnly = true
+	seenAny := false
 	return newObserver(client, func(ctx context.Context) (struct{}, finding) {
 		found, err := g.survey(ctx, client)
 		if found.State == wait.Ready || isNotServed(err) || StatusOf(err).Code == http.StatusNotFound {
@@ -30,8 +31,33 @@ func (g Gone) Observe(client *Client) *Observer[struct{}] {
 		if err != nil {
 			return struct{}{}, judgeUnseen(err)
 		}
+		if found.State != wait.Ready {
+			seenAny = true
+		} else if !seenAny {
+			found.Warnings = g.doubts(ctx, client)
+		}
 		return struct{}{}, found
 	})
+}
+
+// doubts are the signs that nothing was found only because the target has a slip in it.
+func (g Gone) doubts(ctx context.Context, client *Client) []string {
+	resource, err := client.Resolve(ctx, g.Kind)
+	if err != nil {
+		return nil
+	}
+	var doubts []string
+	if isOddName(resource, g.Name) {
+		doubts = append(doubts, fmt.Sprintf("Nothing is called %q. A name is matched exactly, and is nearly always lower case; for several objects, use label_selector.", g.Name))
+	}
+	switch {
+	case !resource.Namespaced:
+	case g.Namespace == "" && g.Name != "":
+		doubts = append(doubts, fmt.Sprintf("namespace is not set, so it was looked for in %q only.", DefaultNamespace))
+	case lacksNamespace(ctx, client, g.Namespace):
+		doubts = append(doubts, fmt.Sprintf("Namespace %s does not exist, so it has no such object. That is as expected once it is deleted; otherwise check namespace.", g.Namespace))
+	}
+	return doubts
 }
 
 // judgeUnseen is the finding when no object could be asked for.
@@ -39,7 +65,9 @@ func judgeUnseen(err error) finding {
 	missing, notServed := errors.AsType[*NotServedError](err)
 	switch {
 	case errors.Is(err, ErrClusterGone):
-		return finding{Verdict: wait.Readyf("%s", Judge(err).Reason)}
+		reason := Judge(err).Reason
+		return finding{Verdict: wait.Readyf("%s", reason).Warnf(
+			"%s, so it has no such object. That is as expected once it is deleted; otherwise check the cluster's name, project and location.", reason)}
 	case !notServed:
 		return findingOf(err)
 	case len(missing.Near) > 0:
@@ -85,11 +113,7 @@ func (g Gone) survey(ctx context.Context, client *Client) (finding, error) {
 func (g Gone) surveyNamed(ctx context.Context, client *Client, resource Resource) (finding, error) {
 	object, err := client.Get(ctx, resource, g.Namespace, g.Name)
 	if IsMissing(err) {
-		verdict := wait.Readyf("it does not exist")
-		if resource.Namespaced && g.Namespace == "" {
-			verdict = verdict.Warnf("namespace is not set, so it was looked for in %q only.", DefaultNamespace)
-		}
-		return finding{Verdict: verdict}, nil
+		return finding{Verdict: wait.Readyf("it does not exist")}, nil
 	}
 	if err != nil {
 		return finding{}, err

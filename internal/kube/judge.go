@@ -41,13 +41,14 @@ func (j *judge) read(ctx context.Context, namespace, name string) (judged, error
 	if IsMissing(err) {
 		return missing, nil
 	}
-	missing.verdict, missing.blind = findingOf(err).Verdict, true
+	missing.verdict, missing.blind, missing.missing = findingOf(err).Verdict, true, false
 	return missing, err
 }
 
 func (j *judge) missing(namespace, name string) judged {
 	return judged{
 		ref:     ref{j.resource, j.resource.Namespace(namespace, name), name},
+		missing: true,
 		verdict: wait.Pendingf("it does not exist").Hintf("Check the name and the namespace, and that whatever creates it does not itself wait for this gate."),
 	}
 }

@@ -74,9 +74,8 @@ func (o Objects) surveyNamed(ctx context.Context, judge *judge) finding {
 	}
 	found := finding{Verdict: object.verdict, blind: object.blind, interests: []interest{inObject(judge.resource, o.Namespace, o.Name, object.version)}}
 	found.Identity = object.uid
-	if object.uid != "" {
-		found.explain = func(ctx context.Context) []string { return explainObjects(ctx, judge.client, []judged{object}) }
-	} else if object.namespace != o.Namespace && object.namespace != "" {
+	found.explain = func(ctx context.Context) []string { return explainObjects(ctx, judge.client, []judged{object}) }
+	if object.missing && object.namespace != o.Namespace && object.namespace != "" {
 		found.Reason += " in namespace " + object.namespace
 	}
 	return found
@@ -101,6 +100,9 @@ func (o Objects) surveyMatches(ctx context.Context, judge *judge) finding {
 	if found.State == wait.Ready && tally.total < wanted {
 		found.State, found.Reason = wait.Pending, fmt.Sprintf("%d objects match, and min_count is %d", tally.total, wanted)
 		found.Hint = "Check the selector and the namespace, and that whatever creates the objects does not itself wait for this gate."
+		found.explain = func(ctx context.Context) []string {
+			return explainMissing(ctx, judge.client, ref{resource: judge.resource, namespace: judge.resource.Namespace(o.Namespace, "")})
+		}
 	}
 	return found
 }

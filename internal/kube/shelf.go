@@ -86,8 +86,8 @@ func (s *shelf) judged() []judged {
 		}
 		switch {
 		case s.err != nil:
-			object.verdict, object.blind = failure.Verdict, failure.blind
-		case object.uid == "" && !object.blind && stringAt(wanted.Content, "metadata", "annotations", "helm.sh/hook") != "":
+			object.verdict, object.blind, object.missing = failure.Verdict, failure.blind, false
+		case object.missing && stringAt(wanted.Content, "metadata", "annotations", "helm.sh/hook") != "":
 			object.verdict = wait.Pendingf("it does not exist, and is a Helm hook").
 				Hintf("Helm makes hooks only for a while, and tests only when asked: render the manifest with helm template --no-hooks.")
 		}

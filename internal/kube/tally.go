@@ -39,6 +39,8 @@ type judged struct {
 	verdict wait.Verdict
 	// uid and version are empty if the object was not seen.
 	uid, version string
+	// missing says that the server answered that it does not exist.
+	missing bool
 	// pods selects a workload's Pods.
 	pods string
 	// blind says that the verdict can change while the object does not.
@@ -146,7 +148,10 @@ func (t *tally) finding(client *Client, summary string, read func(context.Contex
 	present := slices.DeleteFunc(t.worstFirst(), func(object judged) bool { return object.uid == "" })
 	// Workloads have the most to tell.
 	slices.SortStableFunc(present, func(a, b judged) int { return cmp.Compare(min(len(b.pods), 1), min(len(a.pods), 1)) })
-	present = present[:min(len(present), maxExplained)]
-	found.explain = func(ctx context.Context) []string { return explainObjects(ctx, client, present) }
+	explained := present[:min(len(present), maxExplained)]
+	if at := slices.IndexFunc(t.unready[wait.Pending], func(object judged) bool { return object.missing }); at >= 0 {
+		explained = append(explained, t.unready[wait.Pending][at])
+	}
+	found.explain = func(ctx context.Context) []string { return explainObjects(ctx, client, explained) }
 	return found
 }

@@ -1,0 +1,69 @@
+//go:build acceptance
+
+package kube
+
+import (
+	"testing"
+
+	"terraform-provider-readiness/internal/sandbox/controlplane"
+	"terraform-provider-readiness/internal/wait"
+)
+
+func TestAbsenceThatMayBeASlipGivesAWarning(t *testing.T) {
+	t.Parallel()
+	c := controlplane.Shared(t)
+	for _, tc := range []struct{ namespace, kind, name, want string }{
+		{"no-such", "v1/ConfigMap", "a", "Namespace no-such does not exist"},
+		{"no-such", "v1/ConfigMap", "", "Namespace no-such does not exist"},
+		{c.Namespace, "v1/ConfigMap", "web-*", "label_selector"},
+		{c.Namespace, "v1/ConfigMap", "Web", `"Web"`},
+		{c.Namespace, "v1/ConfigMap", "web\n", `"web\n"`},
+		{c.Namespace, "v1/ConfigMap", "a", ""},
+		{c.Namespace, "rbac.authorization.k8s.io/v1/Role", "Web", ""},
+		{"no-such", "v1/PersistentVolume", "a", ""},
+	} {
+		verdict := lookWith(t, observeGone(t, c, tc.namespace, tc.kind, tc.name).LookOnce)
+		wantVerdict(t, verdict, wait.Ready, tc.want)
+		if (len(verdict.Warnings) == 0) != (tc.want == "") {
+			t.Errorf("%+v: the warnings are %q", tc, verdict.Warnings)
+		}
+	}
+}
+
+func TestAnObjectThatWasSeenToGoGivesNoWarning(t *testing.T) {
+	t.Parallel()
+	c := controlplane.Shared(t)
+	object := c.Apply("{apiVersion: v1, kind: ConfigMap, metadata: {namespace: default, name: " + c.Namespace + "}}")[0]
+	observer := observeGone(t, c, "", "v1/ConfigMap", c.Namespace)
+	wantVerdict(t, lookWith(t, observer.LookOnce), wait.Pending, "it exists")
+	c.Delete(object)
+	if verdict := lookWith(t, observer.LookOnce); verdict.State != wait.Ready || len(verdict.Warnings) > 0 {
+		t.Errorf("got %+v", verdict)
+	}
+}
+
+func TestGivingUpOnAMissingObjectPointsToItsNamespace(t *testing.T) {
+	t.Parallel()
+	c := controlplane.Shared(t)
+	c.Apply(configMap(c.Namespace, ""))
+	client := clientFor(t, c.Connection)
+	noNamespace, namesake := "Namespace no-such does not exist", "one of that name in namespace "+c.Namespace
+
+	named := startWaiting(t, Objects{Target: targetIn(t, "no-such", "v1/ConfigMap", c.Namespace)}.Observe(client), polling)
+	named.sees("does not exist")
+	wantText(t, named.giveUp(), noNamespace, namesake)
+
+	selected := startWaiting(t, Objects{Target: targetIn(t, "no-such", "v1/ConfigMap", ""), MinCount: 1}.Observe(client), polling)
+	selected.sees("0 objects match")
+	wantText(t, selected.giveUp(), noNamespace)
+
+	objects, err := ReadInventory(configMap(c.Namespace, ""))
+	if err != nil {
+		t.Fatal(err)
+	}
+	listed := startWaiting(t, Inventory{Objects: objects}.Observe(client), polling)
+	listed.sees("does not exist")
+	said := listed.giveUp()
+	wantText(t, said, namesake)
+	wantNoText(t, said, "Namespace default does not exist")
+}
