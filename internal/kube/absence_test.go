@@ -54,6 +54,8 @@ func TestWhatCouldNotBeSeenIsNeverGone(t *testing.T) {
 		"a real 404":                 {"v1/ConfigMap", "a", handlers{configMapsPath: answering(404, noSuchObject)}, wait.Ready},
 		"a whole, empty list":        {"v1/ConfigMap", "", handlers{configMapsPath: answering(200, `{"items": null}`)}, wait.Ready},
 		"a kind that is not served":  {"example.com/v1/Widget", "a", nil, wait.Ready},
+		"CRDs may not be read":       {"example.com/v1/Widget", "a", handlers{"/apis/apiextensions": controlplane.Refuse(403)}, wait.Ready},
+		"CRDs cannot be read":        {"example.com/v1/Widget", "a", handlers{"/apis/apiextensions": controlplane.Refuse(503)}, wait.Pending},
 		"404 while starting":         {"v1/ConfigMap", "a", handlers{configMapsPath: answering(404, noSuchObject), "/readyz": starting}, wait.Pending},
 		"empty list while starting":  {"v1/ConfigMap", "", handlers{configMapsPath: answering(200, `{"items": []}`), "/readyz": starting}, wait.Pending},
 		"no CRDs while starting":     {"example.com/v1/Widget", "a", handlers{"/readyz": starting}, wait.Pending},

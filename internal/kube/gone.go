@@ -29,7 +29,10 @@ func (g Gone) Observe(client *Client) *Observer[struct{}] {
 			}
 		}
 		if err != nil {
-			return struct{}{}, judgeUnseen(err)
+			if found = judgeUnseen(err); found.State == wait.Ready && isNotServed(err) {
+				found = g.unlessDefined(ctx, client, found)
+			}
+			return struct{}{}, found
 		}
 		if found.State != wait.Ready {
 			seenAny = true
@@ -81,6 +84,30 @@ func judgeUnseen(err error) finding {
 	default:
 		return finding{Verdict: wait.Pendingf("%s is not listed, but the list of all kinds could not be read", kindName(missing.Kind))}
 	}
+}
+
+// unlessDefined overrules gone if the kind still has its CRD, which keeps its objects while no
+// version is served. Someone who may not read CRDs goes by discovery.
+func (g Gone) unlessDefined(ctx context.Context, client *Client, gone finding) finding {
+	var names []string
+	_, err := client.List(ctx, definitions, Selection{metadataOnly: true}, func(definition *unstructured.Unstructured) bool {
+		if _, group, _ := strings.Cut(definition.GetName(), "."); group == g.Kind.Group {
+			names = append(names, definition.GetName())
+		}
+		return true
+	})
+	for i := 0; i < len(names) && (err == nil || IsMissing(err)); i++ {
+		var definition *unstructured.Unstructured
+		definition, err = client.Get(ctx, definitions, "", names[i])
+		if err == nil && stringAt(definition.Object, "status", "acceptedNames", "kind") == g.Kind.Kind {
+			return finding{blind: true, Verdict: wait.Pendingf("%s is not served, but CustomResourceDefinition %s is still there and may hold objects", kindName(g.Kind), names[i]).
+				Hintf("Serve one of its versions, or delete it.")}
+		}
+	}
+	if code := StatusOf(err).Code; err != nil && code != http.StatusForbidden && code != http.StatusNotFound {
+		return findingOf(err)
+	}
+	return gone
 }
 
 func (g Gone) survey(ctx context.Context, client *Client) (finding, error) {

@@ -108,3 +108,13 @@ func TestAKindThatIsNotServedIsGoneUnlessItIsASlip(t *testing.T) {
 	w.passes()
 	wantText(t, wording(eventually(t, observer.LookOnce, wait.Ready, "not served")), "does not serve "+kind.String())
 }
+
+func TestObjectsOfACRDThatServesNoVersionAreNotGone(t *testing.T) {
+	t.Parallel()
+	c := controlplane.Shared(t)
+	kind := newCustomKind(c, "Vault")
+	refs := c.Apply(kind.definition(withStatus) + kind.object("a", ""))
+	c.Patch(refs[0], "{spec: {versions: [{name: v1, served: false, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}")
+	eventually(t, observeGone(t, c, c.Namespace, kind.String(), "a").LookOnce, wait.Pending, "is still there and may hold objects")
+	eventually(t, observeGone(t, c, c.Namespace, kind.group+"/v1/Other", "a").LookOnce, wait.Ready, "not served")
+}
