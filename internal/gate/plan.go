@@ -36,7 +36,8 @@ func (g *gateResource[E, Args, Out]) ModifyPlan(ctx context.Context, req resourc
 		for name, value := range planned {
 			planned[name] = unknownLike(value)
 		}
-		// Terraform ignores a path whose value has not changed. ready_at always has.
+		// Terraform ignores a path whose value has not changed. ready_at always has. It also gives the
+		// printed plan a "forces replacement", which neither CLI puts on a dynamic attribute.
 		for _, name := range append(changed, attrReadyAt) {
 			resp.RequiresReplace.Append(path.Root(name))
 		}
@@ -71,7 +72,7 @@ func (b Block) changedTargets(before, after tftypes.Value) []string {
 	was, is := fieldsOf(before), fieldsOf(after)
 	for _, a := range b.Attributes {
 		bothNull := was[a.Name].IsNull() && is[a.Name].IsNull()
-		if a.Role == Target && !bothNull && (!is[a.Name].IsFullyKnown() || !is[a.Name].Equal(was[a.Name])) {
+		if a.Role == Target && !bothNull && (!is[a.Name].IsFullyKnown() || !sameInState(is[a.Name], was[a.Name])) {
 			changed = append(changed, a.Name)
 		}
 	}

@@ -1,8 +1,12 @@
 package gate
 
 import (
+	"math"
+	"math/big"
 	"strings"
 	"testing"
+
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-readiness/internal/wait"
 )
@@ -35,5 +39,20 @@ func TestOnlyTargetsCountAsAChange(t *testing.T) {
 				t.Errorf("got %q and certainty %d, want %q and %d", changed, certainty, tc.changed, tc.certainty)
 			}
 		})
+	}
+}
+
+func TestAFractionIsTheSameOnceItHasBeenThroughState(t *testing.T) {
+	inList := func(number *big.Float) tftypes.Value {
+		return tftypes.NewValue(tftypes.List{ElementType: tftypes.Number}, []tftypes.Value{tftypes.NewValue(tftypes.Number, number)})
+	}
+	saved, _, err := big.ParseFloat("0.1", 10, numberPrecision, big.ToNearestEven)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for given, want := range map[float64]bool{0.1: true, math.Nextafter(0.1, 1): false, -0.1: false} {
+		if got := sameInState(inList(big.NewFloat(given)), inList(saved)); got != want {
+			t.Errorf("%v and a saved 0.1: got %v", given, got)
+		}
 	}
 }

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"maps"
+	"math/big"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -47,6 +48,32 @@ func boolean(b bool) tftypes.Value { return tftypes.NewValue(tftypes.Bool, b) }
 
 func unknownLike(value tftypes.Value) tftypes.Value {
 	return tftypes.NewValue(value.Type(), tftypes.UnknownValue)
+}
+
+// sameInState reports whether two known values would be saved alike. State holds a number as its
+// shortest decimal text, so a binary fraction comes back from it with other bits.
+func sameInState(a, b tftypes.Value) bool {
+	if a.Equal(b) {
+		return true
+	}
+	a, errA := tftypes.Transform(a, asSaved)
+	b, errB := tftypes.Transform(b, asSaved)
+	return errA == nil && errB == nil && a.Equal(b)
+}
+
+// numberPrecision is the bits with which the CLIs read a decimal number.
+const numberPrecision = 512
+
+func asSaved(_ *tftypes.AttributePath, value tftypes.Value) (tftypes.Value, error) {
+	if !isSet(value) || !value.Type().Is(tftypes.Number) {
+		return value, nil
+	}
+	var number big.Float
+	if err := value.As(&number); err != nil {
+		return value, err
+	}
+	saved, _, err := big.ParseFloat(number.Text('f', -1), 10, numberPrecision, big.ToNearestEven)
+	return tftypes.NewValue(tftypes.Number, saved), err
 }
 
 // with returns object with some of its attributes replaced.

@@ -44,7 +44,7 @@ resource "readiness_http" "whole_resource" {
 
 resource "readiness_http" "depends" {
   url        = "%[1]s/depends"
-  triggers   = [null, {}, [], tolist(["a"])]
+  triggers   = [null, {}, [], tolist(["a"]), pow(2, 0.5), 1 / 3, toset([{ share = pow(10, -1) }])]
   depends_on = [terraform_data.server]
 }
 resource "readiness_http" "tuning" {
