@@ -70,8 +70,10 @@ func (f failure) nextStep() string {
 		return "Run again to start the wait anew."
 	case f.Ending == wait.GaveUpFailed:
 		advice = "If something else in this run will mend it, set fail_fast = false."
-	case f.Last.State == wait.Denied:
+	case f.Ending == wait.GaveUpDenied:
 		advice = "If access was only just granted, raise denial_grace."
+	case f.Last.State == wait.Denied:
+		advice = fmt.Sprintf("If access was only just granted, raise timeouts.%s.", f.op)
 	case flapped:
 		advice = fmt.Sprintf("It was %s at times, but never for %s on end (stable_for). If that is expected, lower stable_for or raise timeouts.%s.",
 			f.goal, short(f.policy.StableFor), f.op)

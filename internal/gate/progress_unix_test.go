@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflogtest"
 )
 
-func TestAFileThatCannotBeWrittenIsOnlyLogged(t *testing.T) {
+func TestAFileThatCannotBeWrittenIsLoggedAndAWrongPathWarnsOnce(t *testing.T) {
 	dir := t.TempDir()
 	pipe := filepath.Join(dir, "pipe that nobody reads")
 	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
@@ -25,6 +25,9 @@ func TestAFileThatCannotBeWrittenIsOnlyLogged(t *testing.T) {
 		progress.Report(ctx, "second")
 		if got := log.String(); strings.Count(got, "cannot be written") != 1 || !strings.Contains(got, "second") {
 			t.Errorf("%s: got the log %s", path, got)
+		}
+		if first, again := progress.warning(), progress.warning(); (len(first) == 0) != (path == pipe) || first.HasError() || len(again) > 0 {
+			t.Errorf("%s: got %v, and then %v", path, first, again)
 		}
 	}
 }

@@ -118,7 +118,7 @@ func (r *runner[E, Args, Out]) wait(ctx context.Context, config tftypes.Value, o
 		return r.giveUp(ctx, config, b, failure{Error: gaveUp, what: b.What, goal: b.Goal, policy: policy, op: op})
 	}
 	say(result.Elapsed, "passed")
-	diags := b.warnings(result.Verdict)
+	diags := append(b.warnings(result.Verdict), r.host.Progress.warning()...)
 	if r.form == asAction {
 		return config, diags
 	}
@@ -133,7 +133,7 @@ func (r *runner[E, Args, Out]) giveUp(ctx context.Context, config tftypes.Value,
 		defer cancel()
 		f.explanation = b.Explain(explainCtx)
 	}
-	diags := b.warnings(f.Last)
+	diags := append(b.warnings(f.Last), r.host.Progress.warning()...)
 	summary, detail := b.censor.line(f.summary()), b.censor.text(f.detail())
 	if interrupted || textOf(fieldsOf(config)[attrOnTimeout]) != modeWarn {
 		diags.AddError(summary, detail)

@@ -58,6 +58,7 @@ func TestTuningDecidesTheEnding(t *testing.T) {
 		"default grace": {wait.Deniedf("x"), ``, "refused for 3m", "raise denial_grace"},
 		"own grace":     {wait.Deniedf("x"), `, "denial_grace": "90s"`, "refused for 1m30s", "Waited 1m30s."},
 		"own timeout":   {wait.Deniedf("x"), `, "timeouts": {"create": "1m"}`, "still refused after 1m", "Waited 1m."},
+		"timeout first": {wait.Deniedf("x"), `, "timeouts": {"create": "1m"}`, "still refused", "granted, raise timeouts.create."},
 	} {
 		t.Run(name, func(t *testing.T) {
 			diags, _, _ := waitFor(t, tc.verdict, `{"name": "a"`+tc.config+`}`)

@@ -95,6 +95,7 @@ resource "readiness_http" "gate" { url = "%s/" }`, site.url)
 		apply.Interrupt()
 		result := apply.Wait()
 		result.WantError("when the wait was interrupted")
+		result.WantWarning("progress_file cannot be written", "no/such/folder/log")
 		if looks := site.takeLooks()["/"]; looks != 1 || w.State().Has("readiness_http.gate") {
 			t.Errorf("%d looks, and the state holds %v", looks, w.State().Addresses())
 		}

@@ -38,7 +38,7 @@ resource "readiness_http" "wait" {
 		refresh := w.Apply("-refresh-only")
 		refresh.WantWarning("/down is not ready now", "503", `on_refresh = "wait"`)
 		refresh.WantWarning("/hung is not ready now")
-		refresh.WantWarning("/window is not ready now", "will wait again")
+		refresh.WantWarning("/window is not ready now", "an apply waits for it again")
 		if looks, want := site.takeLooks(), map[string]int{"/down": 1, "/hung": 1, "/changed": 1, "/instant": 1, "/window": 1}; !maps.Equal(looks, want) {
 			t.Errorf("got the looks %v, want %v", looks, want)
 		}
