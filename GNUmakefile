@@ -9,6 +9,7 @@ export GOFLAGS := $(sort $(GOFLAGS) -trimpath)
 
 NAME := terraform-provider-readiness
 PLUGINS = $(HOME)/.terraform.d/plugins/terraform.local/readiness/readiness
+RELEASED = internal/provider/testdata/released/$(VERSION)
 PLATFORM = $(shell go env GOOS)_$(shell go env GOARCH)
 # $(GET) NAME installs a pinned program into .tools, and prints its path.
 GET := go run ./internal/sandbox/tools/get
@@ -17,8 +18,8 @@ SUITE := go run ./internal/sandbox/suite
 tfplugindocs = go -C tools tool tfplugindocs $(1) --provider-dir=.. --provider-name=readiness \
 	--providers-schema=../.build/schema.json >.build/docs.log 2>&1 || { grep -v DEBUG .build/docs.log | tail -n 30; exit 1; }
 
-.PHONY: help build install demo sandbox tools test test-unit test-acceptance testacc sweep sweep bench
-.PHONY: lint fmt schema docs docs-check dist release clean
+.PHONY: help build install demo sandbox tools test test-unit test-acceptance testacc sweep bench
+.PHONY: lint fmt schema docs docs-check dist record-release release clean
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -34,9 +35,11 @@ install: ## Put the provider where Terraform and OpenTofu find it
 
 demo: ## Watch an apply fail without gates and pass with them, on this machine alone
 	@echo 'Building; the first time takes a few minutes.'
-	@go run ./internal/sandbox/demo
+	@go build -o .build/demo ./internal/sandbox/demo
+	@.build/demo
 
 sandbox: ## Keep a Kubernetes API server and a simulated Google Cloud running, to try gates on
+	@echo 'Building; the first time takes a few minutes.'
 	@go build -o .build/serve ./internal/sandbox/serve
 	@.build/serve
 
@@ -45,7 +48,7 @@ tools: ## Get every pinned program now; other targets get those they need
 
 test: test-unit test-acceptance ## Run every test that needs no cloud
 
-# make lint runs go vet.
+# .ci/run runs go vet.
 test-unit: ## Run the unit tests with the race detector
 	$(SUITE) -- -race -vet=off $(TESTFLAGS)
 
@@ -85,6 +88,11 @@ docs-check: schema ## Fail if docs/ is not what make docs would write
 
 dist: ## Build an unsigned snapshot of a release, for every platform, into dist/
 	goreleaser=$$($(GET) goreleaser) && VERSION=$(VERSION) "$$goreleaser" release --snapshot --clean --skip=sign $(DISTFLAGS)
+
+record-release: ## Save the schema and state of VERSION, to which the tests hold every later build
+	@test ! -e '$(RELEASED)' || { echo '$(RELEASED) is there already, and is never rewritten: name a new VERSION'; exit 1; }
+	go test -tags=acceptance -count=1 -run='^(TestReleasedSchemasStillHold|TestEveryResourceCanBeRecordedForARelease)$$' \
+		./internal/provider -record-release='$(VERSION)' || { rm -rf '$(RELEASED)'; exit 1; }
 
 # For the release workflow: it needs a tag, GITHUB_TOKEN and GPG_FINGERPRINT.
 release:

@@ -19,13 +19,14 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Stdout)
-	if ctx.Err() != nil {
-		fmt.Println("\nInterrupted. The sandbox has been removed.")
-	} else if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-	}
+	interrupted := ctx.Err() != nil
 	stop()
-	if err != nil {
+	switch {
+	case interrupted:
+		fmt.Println("\nInterrupted. The sandbox has been removed.")
+		os.Exit(128 + int(syscall.SIGINT))
+	case err != nil:
+		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }

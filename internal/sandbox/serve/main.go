@@ -27,8 +27,12 @@ In another terminal, which will then reach no HTTPS server but the sandbox:
   terraform init          # or tofu
   terraform apply
 
-init finds this checkout's provider, and hashicorp/google, kubernetes, helm, http and time.
-If it complains of checksums after a new build, delete .terraform.lock.hcl.
+init finds this checkout's provider, alekc/kubectl, and hashicorp/google, kubernetes, helm,
+http and time. To try a change to the provider's code, run "make build" in a terminal
+without those variables, delete .terraform.lock.hcl and run init again.
+
+To see a gate wait, name something that is not there yet and create it, or run
+"kubectl cordon main" under a gate that has min_ready_nodes = 1.
 
 Ctrl-C ends the sandbox and removes all that is in it.
 `
