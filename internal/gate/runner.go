@@ -149,7 +149,7 @@ func (r *runner[E, Args, Out]) giveUp(ctx context.Context, config tftypes.Value,
 func (b binding[Out]) warnings(v wait.Verdict) diag.Diagnostics {
 	var diags diag.Diagnostics
 	for _, warning := range v.Warnings {
-		diags.AddWarning(b.censor.line("Note on "+b.What), b.censor.text(sentence(warning)))
+		diags.AddWarning(b.censor.line(b.What+" was checked with a caveat"), b.censor.text(sentence(warning)))
 	}
 	return diags
 }

@@ -76,7 +76,8 @@ func TestProgressGoesToTheFileAndTheLog(t *testing.T) {
 			t.Errorf("%q is not in both\n%s\n%s", line, progress, log)
 		}
 	}
-	if strings.Count(progress, "\n") != 2 || len(diags.Warnings()) != 1 || diags.HasError() {
+	if strings.Count(progress, "\n") != 2 || len(diags.Warnings()) != 1 || diags.HasError() ||
+		diags[0].Summary() != `Door "a" was checked with a caveat` {
 		t.Errorf("got %v and\n%s", diags, progress)
 	}
 }

@@ -76,7 +76,8 @@ func (d Definition[E, Args, Out]) tuningAttributes() []Attribute {
 		},
 		{
 			Name: attrDenialGrace, Role: Tuning, Check: DurationAtLeast(0),
-			Description: fmt.Sprintf("How long an unbroken run of refusals (401, permission denied, untrusted certificate) may last. Default `%s`.", short(defaultDenialGrace)),
+			Description: fmt.Sprintf("How long an unbroken run of refusals (401, permission denied, untrusted certificate) may last, unless "+
+				"their end is what the gate waits for. Default `%s`.", short(defaultDenialGrace)),
 		},
 	}
 	if d.OnDestroy {
