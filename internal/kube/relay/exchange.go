@@ -93,17 +93,15 @@ func (x *exchange) tryNewLink(look context.Context) wait.Verdict {
 // unauthorized handles a 401. It proves that the request was not acted on, so even a write is
 // sent again, with new credentials.
 func (x *exchange) unauthorized(link *link, resp *http.Response) wait.Verdict {
+	_ = resp.Body.Close()
 	verdict := x.upstream.failed(x.req.Context(), link.route, link.route.unauthorized())
 	switch {
 	case x.firstUnauthorized.IsZero():
 		x.firstUnauthorized = time.Now()
 	case link.unready || time.Since(x.firstUnauthorized) >= x.upstream.patience:
-		if isRead(x.req) {
-			x.journal.lostRead(x.req, verdict)
-		}
-		return x.end(resp, nil)
+		// The server's own answer says "Unauthorized" and no more.
+		return x.end(nil, x.journal.gaveUp(x.req, http.StatusUnauthorized, verdict))
 	}
-	_ = resp.Body.Close()
 	return verdict
 }
 

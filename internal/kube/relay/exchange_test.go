@@ -172,7 +172,7 @@ func TestAWriteThatGotA401IsSentAgain(t *testing.T) {
 	wantCount(t, server.requests("/api/x"), 2)
 }
 
-func TestADeadTokenEndsInA401AndALostRead(t *testing.T) {
+func TestADeadTokenEndsInA401ThatSaysWhy(t *testing.T) {
 	t.Parallel()
 	for name, kill := range map[string]func(*apiServer){
 		"readyz refuses it too": func(s *apiServer) { s.token = "another" },
@@ -184,8 +184,15 @@ func TestADeadTokenEndsInA401AndALostRead(t *testing.T) {
 			source := fixedSource(server.config())
 			server.set(kill)
 			c := open(t, source, Options{patience: 300 * time.Millisecond})
-			c.get("/api/x").want(t, http.StatusUnauthorized)
-			if report := c.Close(); report.LostReads != 1 || !strings.Contains(report.Cause.Reason, "401") {
+			why := []string{clusterName, "rejected the credentials", "Check that they are for this cluster"}
+			c.get("/api/x").wantStatus(t, http.StatusUnauthorized, why...)
+			c.post("/api/x", "").wantStatus(t, http.StatusUnauthorized, why...)
+			// client-go would put a phrase of its own in place of a 401's text here.
+			c.get("/version").want(t, http.StatusBadGateway, "rejected the credentials")
+			if progress := c.progress(); strings.Contains(progress, "go through again") {
+				t.Errorf("no request went through, but the progress is:\n%s", progress)
+			}
+			if report := c.Close(); report.LostReads != 2 || !strings.Contains(report.Cause.Reason, "401") {
 				t.Errorf("got %+v, want a read lost to a 401", report)
 			}
 		})

@@ -1,9 +1,11 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -22,15 +24,19 @@ const (
 
 // holder is the transport behind the front: it holds each request until the cluster can take it.
 type holder struct {
-	upstream        *upstream
-	journal         *journal
-	holdFor         time.Duration
+	upstream *upstream
+	journal  *journal
+	holdFor  time.Duration
+	// denialGrace is how long a request may be denied while none has gone through yet.
+	denialGrace     time.Duration
 	emptyWhenAbsent bool
 	// holds ends when requests may no longer be held.
 	holds context.Context // It is the relay's lifetime, not a call's.
 
 	bodies bodyStore
 	spent  atomic.Bool
+	// worked says that the cluster has answered a request.
+	worked atomic.Bool
 }
 
 func (h *holder) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -53,6 +59,7 @@ func (h *holder) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, x.err
 	}
 	h.spent.Store(false)
+	h.worked.Store(true)
 	h.journal.resumed()
 	return x.answer, nil
 }
@@ -62,6 +69,9 @@ func (h *holder) hold(x *exchange) *wait.Error {
 	ctx, cancel := context.WithCancelCause(x.req.Context())
 	defer cancel(nil)
 	policy := wait.Policy{Timeout: h.holdFor, DenialGrace: h.holdFor, PollInterval: holdPoll, FailFast: true}
+	if h.impatient() {
+		policy.DenialGrace = h.denialGrace
+	}
 	if h.spent.Load() {
 		policy.Timeout = min(h.holdFor, spentHold)
 	}
@@ -85,8 +95,12 @@ func (h *holder) hold(x *exchange) *wait.Error {
 	return gaveUp
 }
 
+// impatient reports whether denials end a hold early. Credentials or a CA that have never worked
+// are most likely wrong, and the user sees nothing of a hold until it ends.
+func (h *holder) impatient() bool { return h.denialGrace < h.holdFor && !h.worked.Load() }
+
 func (h *holder) giveUp(req *http.Request, gaveUp *wait.Error) error {
-	cause, cluster := gaveUp.Last, h.journal.cluster
+	cause := gaveUp.Last
 	switch {
 	case req.Context().Err() != nil:
 		if h.holds.Err() == nil && isRead(req) && gaveUp.Elapsed > time.Second {
@@ -94,16 +108,17 @@ func (h *holder) giveUp(req *http.Request, gaveUp *wait.Error) error {
 		}
 		return gaveUp
 	case gaveUp.Ending == wait.GaveUpInterrupted:
-		cause = wait.Pendingf("%v: %s", errInterrupted, cause.Reason).Hintf("Run again.")
+		cause = wait.Pendingf("%v: %s", errInterrupted, cause.Reason).Hintf("%s", cmp.Or(cause.Hint, "Run again."))
+	case cause.State == wait.Denied && h.impatient():
+		h.spent.Store(true)
+		cause.Reason = "no request has been let in: " + cause.Reason
+		cause.Hint = strings.TrimSpace(cause.Hint + " If this run sets up the access, make what uses the connection depend on a gate.")
 	case gaveUp.Ending != wait.GaveUpFailed:
 		h.spent.Store(true)
 		cause.Reason = "hold_for (" + h.holdFor.String() + ") ran out: " + cause.Reason
-		if cause.Hint != "" {
-			cause.Hint += " "
-		}
-		cause.Hint += "If the cluster only needs longer, raise hold_for."
+		cause.Hint = strings.TrimSpace(cause.Hint + " If the cluster only needs longer, raise hold_for.")
 	}
-	return h.fail(req, cause, refusef(http.StatusServiceUnavailable, "gave up on %s, %s. %s", cluster, cause.Reason, cause.Hint))
+	return h.journal.gaveUp(req, http.StatusServiceUnavailable, cause)
 }
 
 func (h *holder) absent(req *http.Request) (*http.Response, error) {
@@ -113,13 +128,8 @@ func (h *holder) absent(req *http.Request) (*http.Response, error) {
 		return answerAsEmpty(req, cluster)
 	}
 	cause := wait.Failedf("%v", kube.ErrClusterGone).Hintf(
-		`Check its name, project and location. If it is gone for good, set when_absent = "empty" to let its objects leave the state. If this run creates it, make what uses it depend on its gate.`)
-	return nil, h.fail(req, cause, refusef(http.StatusServiceUnavailable, "%s does not exist. %s", cluster, cause.Hint))
-}
-
-func (h *holder) fail(req *http.Request, cause wait.Verdict, refused *refusal) error {
-	if isRead(req) {
-		h.journal.lostRead(req, cause)
-	}
-	return refused
+		`Check its name, project and location. If it is gone for good, or this run gives it a new name or location, set when_absent = "empty" for one run to let the old objects leave the state. If this run creates it, make what uses it depend on its gate.`)
+	refused := h.journal.gaveUp(req, http.StatusServiceUnavailable, cause)
+	refused.message = refusef(refused.code, "%s does not exist. %s", cluster, cause.Hint).message
+	return nil, refused
 }

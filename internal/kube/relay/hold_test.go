@@ -84,7 +84,51 @@ func TestGivingUpOnAWriteIsTheClientsToReport(t *testing.T) {
 	server.setDown(true)
 	c := open(t, sourceOf(server), Options{HoldFor: 100 * time.Millisecond})
 	c.post("/api/x", "").wantStatus(t, http.StatusServiceUnavailable, "hold_for")
+	wantText(t, c.progress(), "gave up on a write: hold_for")
 	wantNothingToReport(t, c)
+}
+
+func TestAccessThatNeverWorkedDoesNotSitOutTheHold(t *testing.T) {
+	t.Parallel()
+	untrusted := newAPIServer(t).config()
+	untrusted.CAData = []byte(mustIdentity(t).pem)
+	for reason, source := range map[string]*source{
+		"permission is missing": failingSource(wait.Deniedf("permission is missing").Err(nil)),
+		"does not trust":        fixedSource(untrusted),
+	} {
+		t.Run(reason, func(t *testing.T) {
+			t.Parallel()
+			c := open(t, source, Options{HoldFor: time.Hour, denialGrace: 100 * time.Millisecond})
+			reply := c.get("/api/x")
+			reply.wantStatus(t, http.StatusServiceUnavailable, reason, "depend on a gate")
+			if strings.Contains(reply.body, "hold_for") {
+				t.Errorf("%s blames hold_for", reply.body)
+			}
+			if report := c.Close(); report.LostReads != 1 {
+				t.Errorf("got %+v, want a lost read", report)
+			}
+		})
+	}
+}
+
+func TestAccessThatHasWorkedIsHeldThroughDenials(t *testing.T) {
+	t.Parallel()
+	server := newAPIServer(t)
+	source := sourceOf(server)
+	c := open(t, source, Options{patience: generous, denialGrace: time.Nanosecond})
+	c.post("/api/x", "").want(t, http.StatusOK)
+	starting := answer(http.StatusForbidden, "forbidden")
+	server.onReadyz(inTurn(starting, starting, answer(http.StatusOK, "ok")))
+	c.post("/api/x", "").want(t, http.StatusOK)
+}
+
+func TestAnInterruptedRequestKeepsItsHint(t *testing.T) {
+	t.Parallel()
+	c := open(t, failingSource(wait.Pendingf("no such context").Hintf("Check config_context.").Err(nil)), Options{})
+	held := c.start(c.request(http.MethodGet, "/api/x", ""))
+	c.awaitProgress("holding requests")
+	c.Interrupt()
+	held().wantStatus(t, http.StatusServiceUnavailable, "interrupted", "no such context", "Check config_context.")
 }
 
 func TestHoldsAreShortOnceOneHasRunOut(t *testing.T) {
@@ -192,7 +236,7 @@ func TestAnAbsentClusterFailsByDefault(t *testing.T) {
 	t.Parallel()
 	c := open(t, failingSource(errGone), Options{HoldFor: time.Hour})
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
-		c.send(c.request(method, "/api/v1/namespaces/a", "")).wantStatus(t, http.StatusServiceUnavailable, clusterName+" does not exist", "when_absent")
+		c.send(c.request(method, "/api/v1/namespaces/a", "")).wantStatus(t, http.StatusServiceUnavailable, clusterName+" does not exist", "when_absent", "a new name or location")
 	}
 	if report := c.Close(); report.LostReads != 1 {
 		t.Errorf("got %+v, want a lost read", report)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -35,7 +36,9 @@ type journal struct {
 
 	mu      sync.Mutex
 	holding string // why requests are held, if they are
-	kept    Report
+	// lostWrite says that a write has been given up on since the cluster last answered.
+	lostWrite bool
+	kept      Report
 }
 
 // held notes why a request cannot go on yet. Many requests held for one reason make one change.
@@ -52,9 +55,31 @@ func (j *journal) held(state wait.State, reason string) {
 func (j *journal) resumed() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.holding != "" {
-		j.holding = ""
+	if j.holding != "" || j.lostWrite {
+		j.holding, j.lostWrite = "", false
 		j.tell(wait.Ready, "requests go through again")
+	}
+}
+
+// gaveUp notes that req will not reach the cluster, and returns what its client is told.
+func (j *journal) gaveUp(req *http.Request, code int, cause wait.Verdict) *refusal {
+	if isRead(req) {
+		j.lostRead(req, cause)
+	} else {
+		j.unsentWrite(cause)
+	}
+	refused := refusef(code, "%s", strings.TrimSpace(fmt.Sprintf("gave up on %s, %s. %s", j.cluster, cause.Reason, cause.Hint)))
+	refused.gaveUp = true
+	return refused
+}
+
+// unsentWrite stays out of the Report, since every client fails on a refused write.
+func (j *journal) unsentWrite(cause wait.Verdict) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if !j.lostWrite {
+		j.lostWrite = true
+		j.tell(wait.Failed, "gave up on a write: "+cause.Reason)
 	}
 }
 

@@ -25,6 +25,8 @@ const (
 	DefaultHoldFor = 4 * time.Minute
 	// defaultPatience is how long a server that answers may refuse or fail /readyz.
 	defaultPatience = 30 * time.Second
+	// defaultDenialGrace outlasts defaultPatience, so that a refused /readyz is let through first.
+	defaultDenialGrace = 2 * defaultPatience
 )
 
 var errInterrupted = errors.New("the run was interrupted")
@@ -38,8 +40,8 @@ type Options struct {
 	// OnChange, if set, is told why requests are held, and when they go on. Calls do not overlap.
 	OnChange func(wait.Change)
 
-	// patience stands in for defaultPatience in tests.
-	patience time.Duration
+	// These stand in for their defaults in tests.
+	patience, denialGrace time.Duration
 }
 
 // Relay is an open relay to one cluster.
@@ -83,6 +85,7 @@ func Open(source kube.Source, options Options) (*Relay, error) {
 	front := newFront(identity, r.Host, &holder{
 		upstream: r.upstream, journal: r.journal, holds: holds,
 		holdFor: cmp.Or(options.HoldFor, DefaultHoldFor), emptyWhenAbsent: options.EmptyWhenAbsent,
+		denialGrace: cmp.Or(options.denialGrace, defaultDenialGrace),
 	})
 	r.server = &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {

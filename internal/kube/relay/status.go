@@ -17,6 +17,8 @@ import (
 type refusal struct {
 	code    int
 	message string
+	// gaveUp says that the cluster is at fault, and not the request.
+	gaveUp bool
 }
 
 func refusef(code int, format string, args ...any) *refusal {
@@ -41,7 +43,7 @@ var statusReasons = map[int]metav1.StatusReason{
 var undecodedPaths = []string{"/version", "/api", "/apis"}
 
 func (r *refusal) write(w http.ResponseWriter, req *http.Request) {
-	if r.code == http.StatusServiceUnavailable && isRead(req) && slices.Contains(undecodedPaths, req.URL.Path) {
+	if r.gaveUp && isRead(req) && slices.Contains(undecodedPaths, req.URL.Path) {
 		http.Error(w, r.message, http.StatusBadGateway)
 		return
 	}
