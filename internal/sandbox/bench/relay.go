@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	relayRounds = 3
+	relayRounds = 7
+	holdTrials  = 3
 	relayName   = "readiness_kube_connection"
 )
 
@@ -58,7 +59,7 @@ func relayThroughput(l *lab) (report.Row, error) {
 
 func relayHold(l *lab) (report.Row, error) {
 	row := report.Row{
-		Measure: fmt.Sprintf("from /readyz turning ok to the end of a create that began while the server was down, median of %d", relayRounds),
+		Measure: fmt.Sprintf("from /readyz turning ok to the end of a create that began while the server was down, median of %d", holdTrials),
 		Target:  "each under 1 s",
 	}
 	c, err := l.cluster()
@@ -73,7 +74,7 @@ func relayHold(l *lab) (report.Row, error) {
 		{relayName, relayedProvider(c.Connection), []string{"kubernetes", "readiness"}},
 		{"direct", kubernetesProvider(c.Connection), []string{"kubernetes"}},
 	} {
-		delays, result, err := trials(relayRounds, func(int) (time.Duration, fate, error) { return createInOutage(c, side.provider, side.providers) })
+		delays, result, err := trials(holdTrials, func(int) (time.Duration, fate, error) { return createInOutage(c, side.provider, side.providers) })
 		if err != nil {
 			return row, err
 		}
