@@ -14,10 +14,17 @@ provider "kubernetes" {
   cluster_ca_certificate = ephemeral.readiness_kube_connection.prod.cluster_ca_certificate
 }
 
-# A script takes the same connection as a kubeconfig.
+# A script takes the same connection as a kubeconfig. Terraform hides all that a provisioner
+# with an ephemeral value prints, errors too, so send that to a file.
 resource "terraform_data" "namespaces" {
   provisioner "local-exec" {
-    command     = "umask 077 && printenv CONFIG > relay.kubeconfig && kubectl --kubeconfig relay.kubeconfig get namespaces"
+    command     = <<-EOT
+      set -e
+      export KUBECONFIG="$(mktemp)"
+      trap 'rm -f "$KUBECONFIG"' EXIT
+      printenv CONFIG > "$KUBECONFIG"
+      kubectl get namespaces > namespaces.log 2>&1
+    EOT
     environment = { CONFIG = ephemeral.readiness_kube_connection.prod.kubeconfig }
   }
 }
