@@ -28,6 +28,7 @@ func TestConnectionThroughAClustersLife(t *testing.T) {
 			{"hold_for runs out during a refresh", s.outlastHold},
 			{"Ctrl-C while requests are held", s.interruptHold},
 			{"the cluster is deleted behind Terraform's back", s.deleteBehindBack},
+			{"the cluster gets a new name", s.rename},
 			{"everything is destroyed in one run", s.destroyAll},
 		} {
 			t.Log("step:", step.name)
@@ -102,6 +103,26 @@ func (s *relayStack) deleteBehindBack() {
 		s.provide(s.newServer(""))
 		s.front, _ = s.googleFront()
 	}).WantWarning(recipeCluster.ID(), "shown as empty")
+	s.edit("connection.tf", `"empty"`, `"fail"`)
+}
+
+func (s *relayStack) rename() {
+	renamed := recipeCluster
+	renamed.Name = "renamed"
+	s.Setenv("TF_VAR_name", renamed.Name)
+	s.TryPlan().WantError(renamed.ID()+" does not exist", "a new name or location")
+
+	s.edit("connection.tf", `"fail"`, `"empty"`)
+	s.applyNewCluster("renamed", func() {
+		s.wantRecipeObjects(3) // No delete has reached the old cluster.
+		s.server.Close()
+		s.server = s.newServer("")
+		s.startServer()
+		s.front, _ = s.googleFront()
+		s.sim.Delete(recipeCluster)
+		renamed.Endpoint, renamed.CA = s.front.Address, s.front.CAPEM
+		s.sim.Put(renamed)
+	}).WantWarning(renamed.ID(), "shown as empty")
 	s.edit("connection.tf", `"empty"`, `"fail"`)
 }
 
