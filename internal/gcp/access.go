@@ -44,10 +44,10 @@ func (c *Client) AccessProbe(target AccessTarget) wait.Probe[struct{}] {
 	}
 }
 
-// judgeAwaited is Judge for a wait that a new grant can end. No grant mends credentials that
+// judgeAwaited is wait.VerdictOf for a wait that a new grant can end. No grant mends credentials that
 // Google rejects, so those stay a denial.
 func judgeAwaited(err error) wait.Verdict {
-	verdict := Judge(err)
+	verdict := wait.VerdictOf(err)
 	if verdict.State == wait.Denied && (isRefused(err) || errors.Is(err, errCannotImpersonate)) {
 		verdict.State = wait.Pending
 	}

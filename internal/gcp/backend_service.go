@@ -52,7 +52,7 @@ func (b *BackendHealth) Look(ctx context.Context) wait.Verdict {
 	call := computeRead(b.Service)
 	service, err := Get[backendService](ctx, b.Client, call)
 	if err != nil {
-		verdict := Judge(err)
+		verdict := wait.VerdictOf(err)
 		if IsNotFound(err) && b.Service.Scope == global {
 			verdict.Hint += " For a regional backend service, pass its id or set region."
 		}
@@ -61,7 +61,7 @@ func (b *BackendHealth) Look(ctx context.Context) wait.Verdict {
 	for i, name := range b.Groups {
 		group, err := groupOf(ctx, b.Client, name)
 		if err != nil {
-			return Judge(err)
+			return wait.VerdictOf(err)
 		}
 		// A manager's group never changes, so later looks are spared the question.
 		b.Groups[i] = group
@@ -83,7 +83,7 @@ func (b backend) String() string {
 	if name, ok := ParseLink(b.Group); ok {
 		return computeRead(name).What
 	}
-	return OneLine(b.Group)
+	return wait.OneLine(b.Group)
 }
 
 func (b backend) is(group Name) bool {
@@ -101,7 +101,7 @@ func (s backendService) pick(groups []Name) ([]backend, wait.Verdict) {
 	}
 	switch {
 	case len(absent) > 0:
-		return nil, wait.Pendingf("not among its backends: %s", firstFew(absent)).
+		return nil, wait.Pendingf("not among its backends: %s", wait.SomeOf(absent, maxNamesInReason)).
 			Hintf("Check groups, and that the gate comes after the update of the backend service.")
 	case len(s.Backends) == 0:
 		return nil, wait.Pendingf("it has no backends").Hintf("Add a backend to it, before this gate.")

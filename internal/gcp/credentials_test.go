@@ -41,7 +41,7 @@ func emptyHome(t *testing.T, sim *googlesim.Sim) (write func(name, content strin
 func expectCaller(t *testing.T, sim *googlesim.Sim, settings Settings, account string) {
 	t.Helper()
 	if err := readNetwork(t, clientAt(sim, settings)); err != nil {
-		t.Fatal(allText(Judge(err)))
+		t.Fatal(allText(wait.VerdictOf(err)))
 	}
 	if requests := sim.Requests(computeAPI); requests[len(requests)-1].Account != account {
 		t.Errorf("called as %s, want %s", requests[len(requests)-1].Account, account)

@@ -59,7 +59,7 @@ func newError(call Call, code int, body []byte) *Error {
 		return e
 	}
 	e.fromAPI = true
-	e.Message = cmp.Or(OneLine(envelope.Error.Message), e.Message)
+	e.Message = cmp.Or(wait.OneLine(envelope.Error.Message), e.Message)
 	e.reasons = []string{envelope.Error.Status}
 	for _, item := range envelope.Error.Errors {
 		e.reasons = append(e.reasons, item.Reason)
@@ -71,16 +71,6 @@ func newError(call Call, code int, body []byte) *Error {
 		}
 	}
 	return e
-}
-
-// OneLine makes a server's text fit for a reason.
-func OneLine(text string) string {
-	const limit = 600
-	text = strings.Join(strings.Fields(text), " ")
-	if len(text) > limit {
-		text = strings.ToValidUTF8(text[:limit], "") + "…"
-	}
-	return text
 }
 
 func (e *Error) Error() string { return e.Verdict().Reason }
@@ -242,12 +232,4 @@ func isRefused(err error) bool {
 func IsDisabled(err error) bool {
 	refusal, ok := errors.AsType[*Error](err)
 	return ok && refusal.disabled()
-}
-
-// Judge returns what an error of this package means for a wait.
-func Judge(err error) wait.Verdict {
-	if verdict, ok := wait.Judge(err); ok {
-		return verdict
-	}
-	return wait.Pendingf("%s", OneLine(err.Error()))
 }

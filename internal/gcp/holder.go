@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"terraform-provider-readiness/internal/wait"
 )
 
 // holder is a resource that keeps another from being deleted.
@@ -72,10 +74,10 @@ func kubernetesOrigin(description string) string {
 		return ""
 	}
 	if service := cmp.Or(made.Service, made.L4Service, path.Join(made.Namespace, made.ServiceName)); service != "" {
-		return OneLine("Service " + service)
+		return wait.OneLine("Service " + service)
 	}
 	if made.Ingress != "" {
-		return OneLine("Ingress " + made.Ingress)
+		return wait.OneLine("Ingress " + made.Ingress)
 	}
 	return ""
 }

@@ -45,7 +45,7 @@ func (c *Client) impersonate(ctx context.Context, account string, delegates []st
 	// signs in often has no right but to impersonate it.
 	issued, err := Post[response](ctx, c.withoutOverride(), call, body)
 	if err != nil {
-		verdict := Judge(err)
+		verdict := wait.VerdictOf(err)
 		// err is not the cause: this 404 or 403 says nothing about what the caller wanted to read.
 		var cause error
 		if isRefused(err) || errors.Is(err, errCannotImpersonate) {

@@ -56,9 +56,9 @@ func (c *Client) PeeringProbe(target PeeringTarget) wait.Probe[Peering] {
 			Permission: "compute.networks.get", What: target.Network.What(),
 		})
 		if IsNotFound(err) && target.Network.Name == target.Network.Project {
-			return Peering{}, Judge(err).Hintf(`"a/b" is read as peering b of network a. To name a network's project, pass the network's id.`)
+			return Peering{}, wait.VerdictOf(err).Hintf(`"a/b" is read as peering b of network a. To name a network's project, pass the network's id.`)
 		} else if err != nil {
-			return Peering{}, Judge(err)
+			return Peering{}, wait.VerdictOf(err)
 		}
 		peering, verdict := target.judge(network)
 		if verdict.State == wait.Ready && len(target.Ranges) > 0 {
@@ -97,7 +97,7 @@ func (t PeeringTarget) judge(network peeredNetwork) (Peering, wait.Verdict) {
 	}
 
 	verdict := wait.Pendingf("peering %q is %s", entry.Name, stateName(entry.State))
-	if details := OneLine(detailsTime.ReplaceAllString(entry.StateDetails, "")); details != "" {
+	if details := wait.OneLine(detailsTime.ReplaceAllString(entry.StateDetails, "")); details != "" {
 		verdict.Reason += ": " + details
 	}
 	if entry.Name == ServicesPeering {

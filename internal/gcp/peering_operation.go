@@ -48,7 +48,7 @@ func (c *Client) operationsOn(ctx context.Context, ownProject string, networks .
 	case isRefused(err):
 		return wait.Verdict{State: wait.Ready}.Warnf("Peering operations on %s could not be checked, and one may still be running: %s.", networks[0], err)
 	case err != nil:
-		return Judge(err)
+		return wait.VerdictOf(err)
 	default:
 		return judgePeeringOperations(operations, networks, time.Now())
 	}

@@ -35,7 +35,7 @@ func (s *servicesConnection) lists(ctx context.Context, peering string, ranges [
 	if s.number == "" {
 		number, err := s.client.projectNumber(ctx, s.network.Project)
 		if err != nil {
-			return Judge(err)
+			return wait.VerdictOf(err)
 		}
 		s.number = number
 	}
@@ -45,7 +45,7 @@ func (s *servicesConnection) lists(ctx context.Context, peering string, ranges [
 	}
 	list, err := Get[connectionList](ctx, s.client, connectionsCall(service, s.network, s.number))
 	if err != nil {
-		return Judge(err)
+		return wait.VerdictOf(err)
 	}
 	return judgeRanges(list, peering, ranges)
 }

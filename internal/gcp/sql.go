@@ -95,7 +95,7 @@ func (w *SQLWait) instance(ctx context.Context) (sqlInstance, wait.Verdict) {
 		}
 	}
 	if err != nil {
-		return instance, Judge(err)
+		return instance, wait.VerdictOf(err)
 	}
 
 	if region := ConnectionRegion(instance.ConnectionName); w.Region != "" && region != "" && region != w.Region {

@@ -38,7 +38,7 @@ func (o sqlOperation) creates() bool {
 func (o sqlOperation) failure() string {
 	var causes []string
 	for _, cause := range o.Error.Errors {
-		causes = append(causes, OneLine(cause.Code+" "+cause.Message))
+		causes = append(causes, wait.OneLine(cause.Code+" "+cause.Message))
 	}
 	return fmt.Sprintf("operation %s failed with %s", o.OperationType, strings.Join(causes, "; "))
 }
@@ -65,7 +65,7 @@ func (w *SQLWait) operationsUpTo(ctx context.Context, matches func(sqlOperation)
 func (w *SQLWait) operations(ctx context.Context) (wait.Verdict, error) {
 	operations, err := w.operationsUpTo(ctx, sqlOperation.open)
 	if err != nil {
-		return Judge(err), err
+		return wait.VerdictOf(err), err
 	}
 	if i := slices.IndexFunc(operations, sqlOperation.open); i >= 0 {
 		open := operations[i]

@@ -29,7 +29,7 @@ func judgeTokenError(err error, workedEarlier bool) error {
 	switch {
 	case code == 0:
 		// As when a file or program that holds a federated identity is not there.
-		return wait.Deniedf("the Google credentials gave no token").Detailf("%s", OneLine(quotedOutput.ReplaceAllString(err.Error(), "$1"))).Err(nil)
+		return wait.Deniedf("the Google credentials gave no token").Detailf("%s", wait.OneLine(quotedOutput.ReplaceAllString(err.Error(), "$1"))).Err(nil)
 	case code >= http.StatusInternalServerError, code == http.StatusRequestTimeout, code == http.StatusTooManyRequests:
 		verdict := wait.Pendingf("%s answered %d", tokenServer, code)
 		verdict.Throttled = code == http.StatusTooManyRequests
@@ -63,7 +63,7 @@ func tokenRefusal(body []byte) string {
 		Description string `json:"error_description"`
 	}
 	if json.Unmarshal(body, &oauth) == nil {
-		return OneLine(oauth.Error + " " + oauth.Description)
+		return wait.OneLine(oauth.Error + " " + oauth.Description)
 	}
 	return newError(Call{}, 0, body).Message
 }

@@ -46,7 +46,7 @@ func networkCause(err error) string {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
 	}
-	return OneLine(err.Error())
+	return wait.OneLine(err.Error())
 }
 
 // unreadable judges a 2xx whose body is not what the API sends.

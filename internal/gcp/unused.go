@@ -57,7 +57,7 @@ func (u *Unused) LookUntilGone(ctx context.Context) wait.Verdict {
 	}
 	verdict := goneVerdict(left, failures)
 	if len(noProject) > 0 {
-		return verdict.Warnf("Taken as gone because the project was not found: %s. If that is a surprise, check resources.", firstFew(noProject))
+		return verdict.Warnf("Taken as gone because the project was not found: %s. If that is a surprise, check resources.", wait.SomeOf(noProject, maxNamesInReason))
 	}
 	return verdict
 }

@@ -32,7 +32,7 @@ func (s survey) verdict() wait.Verdict {
 			checks[i].Hint, names[i] = h.hint(), h.String()
 		}
 		verdict = wait.All(checks...)
-		verdict.Reason, verdict.Detail, verdict.Watched = "still used by "+firstFew(names), describeHolders(s.holders), false
+		verdict.Reason, verdict.Detail, verdict.Watched = "still used by "+wait.SomeOf(names, maxNamesInReason), describeHolders(s.holders), false
 	}
 	verdict = despite(verdict, s.failures)
 	if slices.ContainsFunc(s.failures, IsForbidden) {
@@ -52,10 +52,10 @@ func (s survey) verdict() wait.Verdict {
 		}
 	}
 	if len(missing) > 0 {
-		verdict = verdict.Warnf("Not found, and so taken as deleted: %s. If that is a surprise, check resources.", firstFew(missing))
+		verdict = verdict.Warnf("Not found, and so taken as deleted: %s. If that is a surprise, check resources.", wait.SomeOf(missing, maxNamesInReason))
 	}
 	if len(s.withoutSQL) > 0 {
-		verdict = verdict.Warnf("Cloud SQL instances were not looked for in %s, because the Cloud SQL Admin API is disabled.", firstFew(s.withoutSQL))
+		verdict = verdict.Warnf("Cloud SQL instances were not looked for in %s, because the Cloud SQL Admin API is disabled.", wait.SomeOf(s.withoutSQL, maxNamesInReason))
 	}
 	return verdict
 }
@@ -64,7 +64,7 @@ func goneVerdict(left []string, failures []error) wait.Verdict {
 	if len(left) == 0 {
 		return despite(wait.Readyf("nothing is left"), failures)
 	}
-	return despite(wait.Pendingf("still there: %s", firstFew(left)).Detailf("%s", strings.Join(left, "\n")).
+	return despite(wait.Pendingf("still there: %s", wait.SomeOf(left, maxNamesInReason)).Detailf("%s", strings.Join(left, "\n")).
 		Hintf(`Something other than Terraform has to delete them, as GKE does a deleted Service's NEGs once no backend service holds them. `+
 			`If Terraform deletes them after this gate, use until = "unused".`), failures)
 }
@@ -90,7 +90,7 @@ func judgeFailures(failures []error) wait.Verdict {
 		permissions, from []string
 	)
 	for _, err := range failures {
-		v := Judge(err)
+		v := wait.VerdictOf(err)
 		if refusal, ok := errors.AsType[*Error](err); ok && refusal.forbidden() {
 			permissions, from = append(permissions, refusal.permission()), append(from, refusal.Call.Project)
 		} else if !slices.ContainsFunc(checks, func(c wait.Verdict) bool { return c.State == v.State && c.Throttled == v.Throttled }) {
@@ -117,11 +117,4 @@ func describeHolders(holders []holder) string {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
 	}
 	return strings.Join(lines, "\n")
-}
-
-func firstFew(names []string) string {
-	if len(names) <= maxNamesInReason {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamesInReason], ", "), len(names)-maxNamesInReason)
 }

@@ -66,7 +66,7 @@ func TestTheGeneratedClientDoesNotRetry(t *testing.T) {
 		if requests := len(sim.Requests(googlesim.Match{})); getErr == nil || listErr == nil || requests != 2 {
 			t.Fatalf("%d: got %v and %v after %d requests", code, getErr, listErr, requests)
 		}
-		if got := gcp.Judge(getErr); got.State != wait.Pending || got.Throttled != (code == 429) {
+		if got := wait.VerdictOf(getErr); got.State != wait.Pending || got.Throttled != (code == 429) {
 			t.Errorf("%d: got %+v", code, got)
 		}
 	}
@@ -76,5 +76,5 @@ func TestAnAnswerThatIsNoClusterIsPending(t *testing.T) {
 	sim := googlesim.New(t)
 	sim.Fail(clusterReads, googlesim.Raw(http.StatusOK, `{"nodePools": 7}`), 1)
 	_, err := apiAt(sim, fixedToken).cluster(t.Context(), mainCluster)
-	expectVerdict(t, gcp.Judge(err), wait.Pending, "cannot be read")
+	expectVerdict(t, wait.VerdictOf(err), wait.Pending, "cannot be read")
 }

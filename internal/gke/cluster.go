@@ -30,7 +30,7 @@ type ClusterWait struct {
 func (w *ClusterWait) Probe(ctx context.Context) (string, wait.Verdict) {
 	cluster, err := w.API.cluster(ctx, w.Name)
 	if err != nil {
-		return "", gcp.Judge(err)
+		return "", wait.VerdictOf(err)
 	}
 	verdict := w.judgeStatus(cluster)
 	if verdict.State == wait.Ready && w.WaitForOperations {
@@ -44,7 +44,7 @@ func (w *ClusterWait) Probe(ctx context.Context) (string, wait.Verdict) {
 func (w *ClusterWait) Refresh(ctx context.Context) (string, wait.Verdict) {
 	cluster, err := w.API.cluster(ctx, w.Name)
 	if err != nil {
-		return "", gcp.Judge(err)
+		return "", wait.VerdictOf(err)
 	}
 	return cluster.GetId(), w.withServer(ctx, w.judgeServing(cluster))
 }
@@ -67,7 +67,7 @@ func (w *ClusterWait) operations(ctx context.Context, cluster *containerpb.Clust
 		return wait.Verdict{State: wait.Ready}.Warnf("The cluster was judged by its status alone, and an operation may still be running: %s. "+
 			"roles/container.viewer has it. To do without, set wait_for_operations = false.", err)
 	case err != nil:
-		return gcp.Judge(err)
+		return wait.VerdictOf(err)
 	default:
 		return w.judgeOperations(cluster, list, time.Now())
 	}

@@ -111,9 +111,9 @@ func causes(conditions []*containerpb.StatusCondition, statusMessage string) str
 		} else if condition.GetCanonicalCode() != 0 {
 			text += " (" + condition.GetCanonicalCode().String() + ")"
 		}
-		all = append(all, gcp.OneLine(text))
+		all = append(all, wait.OneLine(text))
 	}
-	if message := gcp.OneLine(statusMessage); !strings.Contains(strings.Join(all, ""), message) {
+	if message := wait.OneLine(statusMessage); !strings.Contains(strings.Join(all, ""), message) {
 		all = append(all, message)
 	}
 	return strings.Join(all, "; ")

@@ -3,7 +3,6 @@ package gke
 import (
 	"testing"
 
-	"terraform-provider-readiness/internal/gcp"
 	"terraform-provider-readiness/internal/sandbox/googlesim"
 	"terraform-provider-readiness/internal/wait"
 )
@@ -40,7 +39,7 @@ func TestTheEndpointIsChosenAndTrustFollowsIt(t *testing.T) {
 				case works != (err == nil):
 					t.Errorf("%s: got error %v, want host %q", choice, err, host)
 				case !works:
-					expectVerdict(t, gcp.Judge(err), wait.Failed, string(choice)+" endpoint turned off")
+					expectVerdict(t, wait.VerdictOf(err), wait.Failed, string(choice)+" endpoint turned off")
 				case config.Host != "https://"+host || config.Insecure || (string(config.CAData) == test.cluster.CA) == (host == dns):
 					t.Errorf("%s: got %s with CA %q, want %s", choice, config.Host, config.CAData, host)
 				}
@@ -63,7 +62,7 @@ func TestAClusterThatCannotBeDialledYetIsPending(t *testing.T) {
 			if err == nil {
 				t.Fatalf("%s: got settings, want %q", choice, part)
 			}
-			expectVerdict(t, gcp.Judge(err), wait.Pending, part)
+			expectVerdict(t, wait.VerdictOf(err), wait.Pending, part)
 		}
 	}
 }

@@ -55,7 +55,7 @@ func (s ServiceNEGs) Look(ctx context.Context) (NEGs, wait.Verdict) {
 
 	found, err := s.Google.ZonalNEGs(ctx, s.Project, name, zones)
 	if err != nil {
-		return NEGs{}, gcp.Judge(err)
+		return NEGs{}, wait.VerdictOf(err)
 	}
 	clusterUID, err := s.clusterUID(ctx)
 	if err != nil {

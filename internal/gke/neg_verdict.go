@@ -124,7 +124,7 @@ func (s ServiceNEGs) otherOwner(owner gcp.NEGOwner, clusterUID string) string {
 	case owner.ClusterUID != "" && clusterUID != "" && owner.ClusterUID != clusterUID:
 		return "another cluster"
 	case cmp.Or(owner.Namespace, s.Namespace) != s.Namespace, cmp.Or(owner.ServiceName, s.Service) != s.Service, cmp.Or(owner.Port, port) != port:
-		return gcp.OneLine(fmt.Sprintf("port %s of Service %s/%s", owner.Port, owner.Namespace, owner.ServiceName))
+		return wait.OneLine(fmt.Sprintf("port %s of Service %s/%s", owner.Port, owner.Namespace, owner.ServiceName))
 	default:
 		return ""
 	}

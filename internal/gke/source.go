@@ -80,7 +80,7 @@ func (s *Source) doubts(seen sighting) bool {
 }
 
 func (seen sighting) mayRepeat() bool {
-	if seen.err != nil && gcp.Judge(seen.err).Throttled {
+	if seen.err != nil && wait.VerdictOf(seen.err).Throttled {
 		return time.Since(seen.ended) >= throttledGap
 	}
 	return time.Since(seen.ended) >= lookupGap
@@ -114,7 +114,7 @@ func (s *Source) locate(seen sighting) (address, error) {
 	case seen.err != nil:
 		// The look-ups back off by themselves, and the cause is left out so that nobody takes
 		// Google's status for the API server's.
-		verdict := gcp.Judge(seen.err)
+		verdict := wait.VerdictOf(seen.err)
 		verdict.Throttled = false
 		return address{}, verdict.Err(nil)
 	default:

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"terraform-provider-readiness/internal/gcp"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -24,7 +23,7 @@ func (p *Project) Sweep(ctx context.Context, selected Selector, policy wait.Poli
 	probe := func(ctx context.Context) (struct{}, wait.Verdict) {
 		found, err := p.leftovers(ctx, selected)
 		if err != nil {
-			return struct{}{}, gcp.Judge(err)
+			return struct{}{}, wait.VerdictOf(err)
 		}
 		if len(found) == 0 {
 			return struct{}{}, wait.Readyf("nothing is left")

@@ -1,8 +1,8 @@
 package netprobe
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/miekg/dns"
@@ -127,12 +127,9 @@ func without(values, others []string) []string {
 }
 
 func show(values []string) string {
-	shown := make([]string, min(len(values), maxValuesShown))
-	for i := range shown {
-		shown[i] = fmt.Sprintf("%q", values[i])
+	quoted := make([]string, len(values))
+	for i, value := range values {
+		quoted[i] = strconv.Quote(value)
 	}
-	if more := len(values) - len(shown); more > 0 {
-		shown = append(shown, fmt.Sprintf("%d more", more))
-	}
-	return strings.Join(shown, ", ")
+	return wait.SomeOf(quoted, maxValuesShown)
 }

@@ -176,6 +176,14 @@ func Judge(err error) (Verdict, bool) {
 	return Verdict{}, false
 }
 
+// VerdictOf is Judge for any error. One that nobody has judged is Pending.
+func VerdictOf(err error) Verdict {
+	if verdict, ok := Judge(err); ok {
+		return verdict
+	}
+	return Pendingf("%s", OneLine(err.Error()))
+}
+
 // Err returns v as a JudgedError that wraps cause, which may be nil.
 func (v Verdict) Err(cause error) error { return &verdictError{verdict: v, cause: cause} }
 

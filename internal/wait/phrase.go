@@ -1,0 +1,27 @@
+package wait
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// maxQuoted is how many bytes of another program's text a reason may hold.
+const maxQuoted = 600
+
+// OneLine makes text from elsewhere fit for a reason: one line, no control characters, bounded.
+func OneLine(text string) string {
+	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	if len(text) > maxQuoted {
+		return strings.ToValidUTF8(text[:maxQuoted], "") + "…"
+	}
+	return text
+}
+
+// SomeOf lists the first few names and counts the rest.
+func SomeOf(names []string, few int) string {
+	if len(names) <= few {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+}
