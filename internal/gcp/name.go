@@ -213,6 +213,14 @@ func CheckLocation(location string) error {
 	return nil
 }
 
+// CheckZone says what is wrong with the name of a zone.
+func CheckZone(zone string) error {
+	if !namePattern.MatchString(zone) || !zonePattern.MatchString(zone) {
+		return fmt.Errorf("%q is not the name of a zone, such as us-central1-a", zone)
+	}
+	return nil
+}
+
 // CheckName says what is wrong with a resource's bare name.
 func CheckName(name string) error {
 	if !namePattern.MatchString(name) {

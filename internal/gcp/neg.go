@@ -3,7 +3,6 @@ package gcp
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 )
 
 // NEG is a network endpoint group. It has no status: it is there or it is not.
@@ -50,12 +49,4 @@ func (c *Client) ZonalNEGs(ctx context.Context, project, name string, inZones []
 		return nil, judgeFailures(failures).Err(failures[0])
 	}
 	return found, nil
-}
-
-// CheckZone says what is wrong with the name of a zone.
-func CheckZone(zone string) error {
-	if !namePattern.MatchString(zone) || !zonePattern.MatchString(zone) {
-		return fmt.Errorf("%q is not the name of a zone, such as us-central1-a", zone)
-	}
-	return nil
 }

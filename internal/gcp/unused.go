@@ -138,7 +138,7 @@ func (u *Unused) read(ctx context.Context, name Name) (held, error) {
 		}
 	}
 	for _, p := range resource.Peerings {
-		if p.Name == "servicenetworking-googleapis-com" || strings.HasSuffix(p.Network, "-tp/global/networks/servicenetworking") {
+		if p.Name == ServicesPeering || strings.HasSuffix(p.Network, "-tp/global/networks/servicenetworking") {
 			found.servicesPeering = p.Name
 		}
 	}
