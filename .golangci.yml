@@ -76,6 +76,7 @@ linters:
           files: ["**/internal/gcp/**", "!$test"]
           list-mode: lax
           allow:
+            - terraform-provider-readiness/internal/input
             - terraform-provider-readiness/internal/wait
             - terraform-provider-readiness/internal/gcp
           deny:
@@ -85,6 +86,7 @@ linters:
           files: ["**/internal/kube/**", "!$test"]
           list-mode: lax
           allow:
+            - terraform-provider-readiness/internal/input
             - terraform-provider-readiness/internal/wait
             - terraform-provider-readiness/internal/kube
           deny:
@@ -110,13 +112,14 @@ linters:
           files: ["**/internal/netprobe/**", "!$test"]
           list-mode: lax
           allow:
+            - terraform-provider-readiness/internal/input
             - terraform-provider-readiness/internal/wait
             - terraform-provider-readiness/internal/netprobe
           deny:
             - pkg: terraform-provider-readiness/internal
               desc: imports point down
-        wait:
-          files: ["**/internal/wait/**", "!$test"]
+        bottom:
+          files: ["**/internal/wait/**", "**/internal/input/**", "!$test"]
           list-mode: strict
           allow: [$gostd]
   exclusions:

@@ -9,13 +9,13 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"cloud.google.com/go/auth"
 	"cloud.google.com/go/auth/credentials"
 	"golang.org/x/net/http/httpguts"
 
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -30,7 +30,7 @@ var scopes = []string{"https://www.googleapis.com/auth/cloud-platform", "https:/
 
 // fixedToken takes the token or the path of a file that holds it, as hashicorp/google does.
 func fixedToken(pathOrText string) (token, error) {
-	if file, err := os.ReadFile(expandHome(pathOrText)); err == nil {
+	if file, err := os.ReadFile(input.ExpandHome(pathOrText)); err == nil {
 		pathOrText = string(file)
 	}
 	value := strings.TrimSpace(pathOrText) // A command's output ends in a line break.
@@ -124,18 +124,11 @@ func readCredentials(pathOrText string) ([]byte, error) {
 	if isJSONText(pathOrText) {
 		return []byte(pathOrText), nil
 	}
-	file, err := os.ReadFile(expandHome(pathOrText))
+	file, err := os.ReadFile(input.ExpandHome(pathOrText))
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, errors.New("the value is not JSON, nor a file that can be read: " + failure.Err.Error())
 	}
 	return file, err
-}
-
-func expandHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`)) {
-		return filepath.Join(home, path[2:])
-	}
-	return filepath.Clean(path)
 }
 
 type credentialsHeader struct {

@@ -3,28 +3,17 @@ package netprobe
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/base64"
 	"encoding/pem"
 	"errors"
 	"strings"
-)
 
-// pemBytes takes PEM, also indented as a heredoc leaves it, or base64 of PEM.
-func pemBytes(text string) []byte {
-	if decoded, err := base64.StdEncoding.DecodeString(strings.TrimSpace(text)); err == nil {
-		text = string(decoded)
-	}
-	lines := strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n")
-	for i, line := range lines {
-		lines[i] = strings.TrimSpace(line)
-	}
-	return []byte(strings.Join(lines, "\n"))
-}
+	"terraform-provider-readiness/internal/input"
+)
 
 // ParseCertificates reads one or more certificates.
 func ParseCertificates(text string) (*x509.CertPool, error) {
 	pool := x509.NewCertPool()
-	if !pool.AppendCertsFromPEM(pemBytes(text)) {
+	if !pool.AppendCertsFromPEM(input.PEM(text)) {
 		return nil, errors.New("there is no PEM certificate in this text; to read one from a path, use file()")
 	}
 	return pool, nil
@@ -32,7 +21,7 @@ func ParseCertificates(text string) (*x509.CertPool, error) {
 
 // CheckKey judges whether text holds a private key.
 func CheckKey(text string) error {
-	for block, rest := pem.Decode(pemBytes(text)); block != nil; block, rest = pem.Decode(rest) {
+	for block, rest := pem.Decode(input.PEM(text)); block != nil; block, rest = pem.Decode(rest) {
 		if strings.HasSuffix(block.Type, "PRIVATE KEY") {
 			return nil
 		}
@@ -42,7 +31,7 @@ func CheckKey(text string) error {
 
 // ParseKeyPair reads a client certificate and its key.
 func ParseKeyPair(certificate, key string) (tls.Certificate, error) {
-	pair, err := tls.X509KeyPair(pemBytes(certificate), pemBytes(key))
+	pair, err := tls.X509KeyPair(input.PEM(certificate), input.PEM(key))
 	if err != nil {
 		return pair, errors.New("the key is not the certificate's own, or is encrypted")
 	}
