@@ -1,16 +1,13 @@
 package provider
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"terraform-provider-readiness/internal/gate"
 	"terraform-provider-readiness/internal/gcp"
-	"terraform-provider-readiness/internal/wait"
 )
 
 const (
@@ -87,23 +84,4 @@ func bindComputeUnused(e *env, args computeUnusedArgs) (gate.Subject[struct{}], 
 	}
 	subject.Probe = withoutOutputs(look)
 	return subject, nil
-}
-
-// resolveAll reads a list of ids or links, and drops repeats.
-func resolveAll(client *gcp.Client, attribute string, texts []string, kinds []gcp.Kind) ([]gcp.Name, error) {
-	var names []gcp.Name
-	for i, text := range texts {
-		name, err := client.Resolve(text, gcp.Place{}, kinds...)
-		if err != nil {
-			return nil, gate.On(fmt.Sprintf("%s.%d", attribute, i), err)
-		}
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names, nil
-}
-
-func withoutOutputs(look func(context.Context) wait.Verdict) wait.Probe[struct{}] {
-	return func(ctx context.Context) (struct{}, wait.Verdict) { return struct{}{}, look(ctx) }
 }

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,7 +9,6 @@ import (
 
 	"terraform-provider-readiness/internal/gate"
 	"terraform-provider-readiness/internal/netprobe"
-	"terraform-provider-readiness/internal/wait"
 )
 
 type dnsArgs struct {
@@ -64,49 +62,20 @@ func init() {
 func bindDNS(_ *env, args dnsArgs) (gate.Subject[dnsOut], error) {
 	probe, err := args.probe()
 	return gate.Subject[dnsOut]{
-		ID:   probe.Name + "/" + probe.Type,
-		What: fmt.Sprintf("The %s record of %q", probe.Type, probe.Name),
-		Probe: func(ctx context.Context) (dnsOut, wait.Verdict) {
-			records, verdict := probe.Look(ctx)
-			return dnsOut{Records: records}, verdict
-		},
+		ID:    probe.Name + "/" + probe.Type,
+		What:  fmt.Sprintf("The %s record of %q", probe.Type, probe.Name),
+		Probe: withOutputs(probe.Look, func(records []string) dnsOut { return dnsOut{Records: records} }),
 	}, err
 }
 
 func (a dnsArgs) probe() (netprobe.DNS, error) {
 	recordType := cmp.Or(a.Type, "A")
-	name, err := netprobe.ParseDNSName(recordType, a.Name)
-	probe := netprobe.DNS{Name: name, Type: recordType, AllowExtra: gate.Or(a.AllowExtra, recordType == "TXT")}
-	mistakes := []error{gate.On("name", err), refuseEmpty("expected", a.Expected), refuseEmpty("nameservers", a.Nameservers)}
-	for i, text := range a.Expected {
-		value, err := netprobe.ParseRecord(recordType, text)
-		probe.Expected, mistakes = append(probe.Expected, value), append(mistakes, gate.On(fmt.Sprintf("expected.%d", i), err))
+	name, nameErr := netprobe.ParseDNSName(recordType, a.Name)
+	expected, expectedErr := parseEach("expected", a.Expected, func(text string) (string, error) { return netprobe.ParseRecord(recordType, text) })
+	if expectedErr == nil && recordType == "CNAME" && len(slices.Compact(slices.Clone(expected))) > 1 {
+		expectedErr = gate.On("expected", errors.New("a name has only one CNAME, and every value here must be there: keep one"))
 	}
-	if recordType == "CNAME" && len(slices.Compact(slices.Clone(probe.Expected))) > 1 {
-		mistakes = append(mistakes, gate.On("expected", errors.New("a name has only one CNAME, and every value here must be there: keep one")))
-	}
-	for i, text := range a.Nameservers {
-		server, err := netprobe.ParseAddress(text)
-		probe.Nameservers, mistakes = append(probe.Nameservers, server), append(mistakes, gate.On(fmt.Sprintf("nameservers.%d", i), err))
-	}
-	return probe, errors.Join(mistakes...)
-}
-
-// refuseEmpty is for a list whose absence has a meaning. An empty one usually comes from a value
-// that has not been filled in, and taking it for absent would check less than was meant.
-func refuseEmpty(attribute string, list []string) error {
-	if list != nil && len(list) == 0 {
-		return gate.On(attribute, errors.New("the list is empty: check the value that feeds it"))
-	}
-	return nil
-}
-
-// filled is refuseEmpty for an optional text, ahead of its own check.
-func filled(check func(string) error) func(string) error {
-	return func(text string) error {
-		if text == "" {
-			return errors.New("the value is empty: check what feeds it, or pass null to leave it out")
-		}
-		return check(text)
-	}
+	servers, serversErr := parseEach("nameservers", a.Nameservers, netprobe.ParseAddress)
+	probe := netprobe.DNS{Name: name, Type: recordType, Expected: expected, AllowExtra: gate.Or(a.AllowExtra, recordType == "TXT"), Nameservers: servers}
+	return probe, errors.Join(gate.On("name", nameErr), refuseEmpty("expected", a.Expected), refuseEmpty("nameservers", a.Nameservers), expectedErr, serversErr)
 }

@@ -11,7 +11,6 @@ type host = gate.Host[*env]
 
 // settings is one configured provider block, shared by all of its gates.
 type settings struct {
-	version                      string
 	args                         providerArgs
 	googleKnown, kubernetesKnown gate.Certainty
 

@@ -3,7 +3,6 @@ package provider
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"time"
 
 	"terraform-provider-readiness/internal/gate"
@@ -106,15 +105,10 @@ func (a gkeClusterArgs) clusterWait(api *gke.API, name gcp.Name) (*gke.ClusterWa
 	if a.Statuses == nil {
 		cluster.Statuses = []string{"RUNNING"}
 	}
-	if a.NodePools != nil {
-		cluster.NodePools = []string{}
-	}
-	for i, text := range a.NodePools {
-		pool, err := gke.ParseNodePool(text, name)
-		if err != nil {
-			return nil, gate.On(fmt.Sprintf("node_pools.%d", i), err)
-		}
-		cluster.NodePools = append(cluster.NodePools, pool)
+	var err error
+	cluster.NodePools, err = parseEach("node_pools", a.NodePools, func(text string) (string, error) { return gke.ParseNodePool(text, name) })
+	if err != nil {
+		return nil, err
 	}
 	if a.Endpoint == noEndpoint {
 		return cluster, nil

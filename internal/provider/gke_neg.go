@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"terraform-provider-readiness/internal/gcp"
 	"terraform-provider-readiness/internal/gke"
 	"terraform-provider-readiness/internal/kube"
-	"terraform-provider-readiness/internal/wait"
 )
 
 // A look takes one of Compute's reads for each zone. This allows for five zones.
@@ -84,9 +82,6 @@ func bindGKENEG(e *env, args gkeNEGArgs) (gate.Subject[gkeNEGOut], error) {
 	id := fmt.Sprintf("%s/%s:%d", negs.Namespace, negs.Service, negs.Port)
 	return gate.Subject[gkeNEGOut]{
 		ID: id, What: "The NEG of Service " + id,
-		Probe: func(ctx context.Context) (gkeNEGOut, wait.Verdict) {
-			found, verdict := negs.Look(ctx)
-			return gkeNEGOut(found), verdict
-		},
+		Probe: withOutputs(negs.Look, func(found gke.NEGs) gkeNEGOut { return gkeNEGOut(found) }),
 	}, nil
 }

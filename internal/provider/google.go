@@ -82,16 +82,6 @@ func customEndpoint(service gcp.Service) gate.Attribute {
 	}
 }
 
-// emptyOr lets "" pass as not set, as modules written for hashicorp/google expect.
-func emptyOr(check func(string) error) func(string) error {
-	return func(value string) error {
-		if value == "" {
-			return nil
-		}
-		return check(value)
-	}
-}
-
 func (a googleArgs) settings() gcp.Settings {
 	return gcp.Settings{
 		Project: a.Project, Region: a.Region, Zone: a.Zone,
@@ -123,18 +113,4 @@ func (e *env) google() (*gcp.Client, error) {
 		}
 		return gcp.NewClient(settings), nil
 	})
-}
-
-// projectAttribute is the project of a gate's target, for when that is given by a bare name.
-var projectAttribute = gate.Attribute{
-	Name: "project", Check: emptyOr(gcp.CheckProject),
-	Description: "The project of a bare name. Defaults to the provider's.",
-}
-
-// namesA returns a Check for an id, self link or name of one of the kinds.
-func namesA(kinds ...gcp.Kind) func(string) error {
-	return func(text string) error {
-		_, err := gcp.ParseName(text, kinds...)
-		return err
-	}
 }

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 
 	"terraform-provider-readiness/internal/gate"
 	"terraform-provider-readiness/internal/netprobe"
-	"terraform-provider-readiness/internal/wait"
 )
 
 type httpArgs struct {
@@ -134,10 +132,9 @@ func bindHTTP(_ *env, args httpArgs) (gate.Subject[httpOut], error) {
 	}
 	return gate.Subject[httpOut]{
 		ID: id,
-		Probe: func(ctx context.Context) (httpOut, wait.Verdict) {
-			answer, verdict := probe.Look(ctx)
-			return httpOut{StatusCode: int64(answer.StatusCode), FinalURL: answer.URL}, verdict
-		},
+		Probe: withOutputs(probe.Look, func(answer netprobe.Answer) httpOut {
+			return httpOut{StatusCode: int64(answer.StatusCode), FinalURL: answer.URL}
+		}),
 	}, nil
 }
 
@@ -166,14 +163,6 @@ func (a httpArgs) probe() (*netprobe.HTTP, error) {
 		gate.On("request_headers", addHeaders(probe.Header, a.RequestHeaders)),
 		gate.On("request_headers_wo", addHeaders(probe.Header, a.RequestHeadersWO)),
 	)
-}
-
-// parseInto parses an argument, unless it was left out.
-func parseInto[T any](into *T, attribute, text string, parse func(string) (T, error)) (err error) {
-	if text != "" {
-		*into, err = parse(text)
-	}
-	return gate.On(attribute, err)
 }
 
 func addHeaders(header http.Header, given map[string]string) error {

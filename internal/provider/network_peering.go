@@ -2,13 +2,11 @@ package provider
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"time"
 
 	"terraform-provider-readiness/internal/gate"
 	"terraform-provider-readiness/internal/gcp"
-	"terraform-provider-readiness/internal/wait"
 )
 
 type networkPeeringArgs struct {
@@ -104,14 +102,8 @@ func (a networkPeeringArgs) target(google *gcp.Client) (gcp.PeeringTarget, error
 			return target, gate.On("peer_network", err)
 		}
 	}
-	for _, text := range a.ReservedRanges {
-		name, err := gcp.ParseRange(text)
-		if err != nil {
-			return target, gate.On("reserved_ranges", err)
-		}
-		target.Ranges = append(target.Ranges, name)
-	}
-	return target, nil
+	target.Ranges, err = parseEach("reserved_ranges", a.ReservedRanges, gcp.ParseRange)
+	return target, err
 }
 
 func bindNetworkPeering(e *env, args networkPeeringArgs) (gate.Subject[networkPeeringOut], error) {
@@ -136,12 +128,4 @@ func bindNetworkPeering(e *env, args networkPeeringArgs) (gate.Subject[networkPe
 		Probe:   withOutputs(google.PeeringProbe(target), out),
 		Refresh: withOutputs(google.PeeringProbe(serving), out),
 	}, nil
-}
-
-// withOutputs turns what a probe finds into a gate's outputs.
-func withOutputs[Found, Out any](probe wait.Probe[Found], outputs func(Found) Out) wait.Probe[Out] {
-	return func(ctx context.Context) (Out, wait.Verdict) {
-		found, verdict := probe(ctx)
-		return outputs(found), verdict
-	}
 }

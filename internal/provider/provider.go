@@ -73,7 +73,6 @@ func (p *readiness) Configure(ctx context.Context, req provider.ConfigureRequest
 		return
 	}
 	shared := &settings{
-		version:         p.version,
 		args:            args,
 		googleKnown:     googleBlock.CertaintyIn(config),
 		kubernetesKnown: kubernetesBlock.CertaintyIn(config),

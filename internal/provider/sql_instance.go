@@ -63,12 +63,5 @@ func bindSQLInstance(e *env, args sqlInstanceArgs) (gate.Subject[sqlInstanceOut]
 }
 
 func sqlInstanceOutputs(found gcp.SQLInstance) sqlInstanceOut {
-	out := sqlInstanceOut{ConnectionName: found.ConnectionName}
-	if found.PrivateIP != "" {
-		out.PrivateIP = &found.PrivateIP
-	}
-	if found.PublicIP != "" {
-		out.PublicIP = &found.PublicIP
-	}
-	return out
+	return sqlInstanceOut{ConnectionName: found.ConnectionName, PrivateIP: nullIfEmpty(found.PrivateIP), PublicIP: nullIfEmpty(found.PublicIP)}
 }

@@ -1,0 +1,38 @@
+package provider
+
+import (
+	"fmt"
+	"slices"
+
+	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gcp"
+)
+
+// projectAttribute is the project of a gate's target, for when that is given by a bare name.
+var projectAttribute = gate.Attribute{
+	Name: "project", Check: emptyOr(gcp.CheckProject),
+	Description: "The project of a bare name. Defaults to the provider's.",
+}
+
+// namesA returns a Check for an id, self link or name of one of the kinds.
+func namesA(kinds ...gcp.Kind) func(string) error {
+	return func(text string) error {
+		_, err := gcp.ParseName(text, kinds...)
+		return err
+	}
+}
+
+// resolveAll reads a list of ids or links, and drops repeats.
+func resolveAll(client *gcp.Client, attribute string, texts []string, kinds []gcp.Kind) ([]gcp.Name, error) {
+	var names []gcp.Name
+	for i, text := range texts {
+		name, err := client.Resolve(text, gcp.Place{}, kinds...)
+		if err != nil {
+			return nil, gate.On(fmt.Sprintf("%s.%d", attribute, i), err)
+		}
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
