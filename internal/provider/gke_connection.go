@@ -64,3 +64,15 @@ func (e *env) gkeCluster(args gkeConnectionArgs) (*gke.API, gcp.Name, error) {
 	api, err := share(e, sharedKey{kind: "gke"}, func() (*gke.API, error) { return gke.NewAPI(google), nil })
 	return api, name, err
 }
+
+// gkeProject returns the cluster's project if the gate's connection, or else the provider's, is a gke block.
+func (e *env) gkeProject(own *kubernetesArgs) string {
+	if own == nil {
+		own = e.providerKubernetes()
+	}
+	if own == nil || own.GKE == nil {
+		return ""
+	}
+	_, name, _ := e.gkeCluster(*own.GKE) // The connection itself reports a mistake.
+	return name.Project
+}

@@ -68,10 +68,8 @@ func bindGKENEG(e *env, args gkeNEGArgs) (gate.Subject[gkeNEGOut], error) {
 	if err := cmp.Or(googleErr, clusterErr); err != nil {
 		return gate.Subject[gkeNEGOut]{}, err
 	}
-	// A GKE connection goes by its cluster's id.
-	gkeCluster, _ := gcp.ParseName(cluster.String(), gcp.Clusters)
 	negs := gke.ServiceNEGs{
-		Google: google, Cluster: cluster, Project: cmp.Or(args.Project, gkeCluster.Project, google.Defaults().Project),
+		Google: google, Cluster: cluster, Project: cmp.Or(args.Project, e.gkeProject(args.Kubernetes), google.Defaults().Project),
 		Namespace: cmp.Or(args.Namespace, kube.DefaultNamespace), Service: args.Service, Port: args.Port,
 		Zones: args.Zones, MinEndpoints: int(args.MinEndpoints),
 	}
