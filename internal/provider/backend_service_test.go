@@ -18,7 +18,7 @@ func TestBackendServiceTurnsHealthy(t *testing.T) {
 			}}
 		}
 		global := googlesim.BackendService{Name: "site", Backends: []googlesim.Backend{{Group: blue.ID(), Unhealthy: 1}}}
-		w, sim := computeWorkspace(t, c, green, green.Manager(), global)
+		w, sim := workspaceAtGoogle(t, c, green, green.Manager(), global)
 		w.Configf(`
 			resource "readiness_backend_service" "green" {
 			  backend_service = "web"

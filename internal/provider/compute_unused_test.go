@@ -12,17 +12,6 @@ import (
 	"terraform-provider-readiness/internal/sandbox/googlesim"
 )
 
-// computeWorkspace returns a workspace pointed at a simulator that holds the resources.
-func computeWorkspace(t *testing.T, c cli.CLI, resources ...googlesim.Resource) (*cli.Workspace, *googlesim.Sim) {
-	t.Helper()
-	w, sim := c.Workspace(t), googlesim.New(t)
-	sim.Put(resources...)
-	for name, value := range sim.Env() {
-		w.Setenv(name, value)
-	}
-	return w, sim
-}
-
 // networkTeardown has a gate between a network and a cluster, with more arguments.
 func networkTeardown(arguments string) string {
 	return fmt.Sprintf(`
@@ -40,7 +29,7 @@ func TestNEGsOutliveTheirCluster(t *testing.T) {
 		inA := googlesim.NEG{Name: "web", Network: "net-a", Description: `{"namespace":"shop","service-name":"front","port":"80"}`}
 		inB, elsewhere := inA, inA
 		inB.Zone, elsewhere.Zone, elsewhere.Network = "us-central1-b", "us-central1-c", "net-b"
-		w, sim := computeWorkspace(t, c, googlesim.Network{Name: "net-a"}, inA, inB, elsewhere)
+		w, sim := workspaceAtGoogle(t, c, googlesim.Network{Name: "net-a"}, inA, inB, elsewhere)
 		sim.Set(func(s *googlesim.Settings) { s.PageSize, s.EmptyPages = 1, true })
 		w.Config(networkTeardown(""))
 		w.Apply()
@@ -70,7 +59,7 @@ func TestOrphansAreNamedAndTheGateStays(t *testing.T) {
 		neg := googlesim.NEG{Name: "web", Zone: "us-central1-b", Network: "net-a", Description: `{"namespace":"shop","service-name":"web"}`}
 		rule := googlesim.Firewall{Name: "k8s-fw-abc", Network: "net-a", Description: `{"kubernetes.io/service-name":"shop/front"}`}
 		guest := googlesim.Instance{Project: "service-project", Name: "guest", Network: network.ID()}
-		w, sim := computeWorkspace(t, c, network, neg, rule, guest,
+		w, sim := workspaceAtGoogle(t, c, network, neg, rule, guest,
 			googlesim.Firewall{Name: "allow-ssh", Network: "net-a"}, googlesim.Subnetwork{Name: "nodes", Network: "net-a"})
 		const settings = `
 			holder_projects = ["service-project"]
@@ -107,7 +96,7 @@ func TestUnusedAndGoneAsDataSources(t *testing.T) {
 	cli.Each(t, func(t *testing.T, c cli.CLI) {
 		group, neg := googlesim.InstanceGroup{Name: "pool-grp"}, googlesim.NEG{Name: "web"}
 		service := googlesim.BackendService{Name: "lb", Backends: []googlesim.Backend{{Group: group.ID()}}}
-		w, sim := computeWorkspace(t, c, group, group.Manager(), neg, service)
+		w, sim := workspaceAtGoogle(t, c, group, group.Manager(), neg, service)
 		w.Configf(`
 			data "readiness_compute_unused" "pool" {
 			  resources     = ["https://www.googleapis.com/compute/v1/%s"]
@@ -132,7 +121,7 @@ func TestCreateBeforeDestroyUpdatesTheBackendServiceFirst(t *testing.T) {
 	cli.Each(t, func(t *testing.T, c cli.CLI) {
 		blue, green := googlesim.InstanceGroup{Name: "blue"}, googlesim.InstanceGroup{Name: "green"}
 		service := googlesim.BackendService{Name: "lb", Backends: []googlesim.Backend{{Group: blue.ID()}}}
-		w, sim := computeWorkspace(t, c, blue, green, service)
+		w, sim := workspaceAtGoogle(t, c, blue, green, service)
 		const config = `
 			resource "terraform_data" "pool" {
 			  input            = %[1]q

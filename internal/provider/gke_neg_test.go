@@ -34,7 +34,7 @@ func TestNEGsComeLateZoneByZone(t *testing.T) {
 	cli.Each(t, func(t *testing.T, c cli.CLI) {
 		cluster := controlplane.Shared(t)
 		gke := googlesim.Cluster{Project: "apps", Name: "main", Endpoint: cluster.Address, CA: cluster.CAPEM}
-		w, sim := computeWorkspace(t, c, gke)
+		w, sim := workspaceAtGoogle(t, c, gke)
 		token := controlplane.UniqueName()
 		cluster.AddToken(token, token, controlplane.AdminGroup)
 		sim.Put(googlesim.Token{Value: token})
@@ -92,7 +92,7 @@ kind: RoleBinding
 metadata: {name: services}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: services}
 subjects: [{kind: User, name: %s}]`, cluster.Namespace))
-		w, sim := computeWorkspace(t, c, webNEG("", "a"), webNEG("", "b"), webNEG("apps", "a"), webNEG("apps", "b"))
+		w, sim := workspaceAtGoogle(t, c, webNEG("", "a"), webNEG("", "b"), webNEG("apps", "a"), webNEG("apps", "b"))
 		w.Configf(`
 			provider "readiness" {
 			  %s

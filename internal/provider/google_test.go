@@ -20,10 +20,11 @@ const (
 	quickLooks = `poll_interval = "100ms"`
 )
 
-// workspaceAtGoogle returns a workspace whose shell is set up for a new simulator.
-func workspaceAtGoogle(t *testing.T, c cli.CLI) (*cli.Workspace, *googlesim.Sim) {
+// workspaceAtGoogle returns a workspace whose shell is set up for a new simulator that holds the resources.
+func workspaceAtGoogle(t *testing.T, c cli.CLI, resources ...googlesim.Resource) (*cli.Workspace, *googlesim.Sim) {
 	t.Helper()
 	w, sim := c.Workspace(t), googlesim.New(t)
+	sim.Put(resources...)
 	maps.Copy(w.Env, sim.Env())
 	return w, sim
 }

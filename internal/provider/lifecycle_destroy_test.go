@@ -3,7 +3,6 @@
 package provider
 
 import (
-	"maps"
 	"testing"
 
 	"terraform-provider-readiness/internal/sandbox/cli"
@@ -14,8 +13,7 @@ import (
 // service of the same name.
 func heldGroups(t *testing.T, c cli.CLI) (*cli.Workspace, *googlesim.Sim) {
 	t.Helper()
-	sim, w := googlesim.New(t), c.Workspace(t)
-	maps.Copy(w.Env, sim.Env())
+	w, sim := workspaceAtGoogle(t, c)
 	for _, name := range []string{"a", "b"} {
 		group := googlesim.InstanceGroup{Name: name}
 		sim.Put(group, googlesim.BackendService{Name: name, Backends: []googlesim.Backend{{Group: group.ID()}}})

@@ -4,7 +4,6 @@ package provider
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -41,7 +40,8 @@ spec: {clusterIP: None, ports: [{port: 80}]}`
 // releasedWorld returns a workspace in whose Google and Kubernetes every_resource.tf passes.
 func releasedWorld(t *testing.T, c cli.CLI) *cli.Workspace {
 	t.Helper()
-	cluster, sim, w := controlplane.Shared(t), googlesim.New(t), c.Workspace(t)
+	cluster := controlplane.Shared(t)
+	w, sim := workspaceAtGoogle(t, c)
 	cluster.Apply(releasedObjects)
 	cluster.AddToken(googlesim.DefaultToken, googlesim.DefaultAccount, controlplane.AdminGroup)
 	network, neg := googlesim.Network{Name: "main", Peerings: []googlesim.Peering{{}}}, googlesim.NEG{Name: "web", Size: 1}
@@ -52,7 +52,6 @@ func releasedWorld(t *testing.T, c cli.CLI) *cli.Workspace {
 		googlesim.SQLInstance{Name: "db", PrivateIP: "127.0.0.5"},
 		neg, googlesim.BackendService{Name: "web", Backends: []googlesim.Backend{{Group: neg.ID(), Healthy: 1}}},
 	)
-	maps.Copy(w.Env, sim.Env())
 	return w
 }
 
