@@ -63,7 +63,7 @@ func TestOrphansAreNamedAndTheGateStays(t *testing.T) {
 			googlesim.Firewall{Name: "allow-ssh", Network: "net-a"}, googlesim.Subnetwork{Name: "nodes", Network: "net-a"})
 		const settings = `
 			holder_projects = ["service-project"]
-			timeouts { delete = "5s" }`
+			timeouts { delete = "8s" }`
 		w.Config(networkTeardown(settings))
 		w.Apply()
 

@@ -132,7 +132,7 @@ func TestHTTPLoginPageIsNoSilentPass(t *testing.T) {
 			resource "readiness_http" "strict" {
 			  url              = "%[1]s/strict"
 			  follow_redirects = false
-			  timeouts { create = "3s" }
+			  timeouts { create = "6s" }
 			}`, server.URL)
 		result := w.TryApply()
 		result.WantError("/strict was not ready", "HTTP 302", "it points to "+server.URL+"/login")

@@ -50,12 +50,13 @@ func TestLifecycleOnlyBeforeCreateIsTriedAgain(t *testing.T) {
 	site, w := newLifecycleSite(t), cli.Terraform.Workspace(t)
 	site.set(http.StatusBadGateway, "/before", "/after")
 	w.Configf(`
+variable "limit" { default = "5m" }
 action "readiness_http" "gate" {
   for_each = toset(["before", "after"])
   config {
     url             = "%s/${each.key}"
     request_headers = { Authorization = "Bearer hidden-token" }
-    timeouts { invoke = "1s" }
+    timeouts { invoke = var.limit }
   }
 }
 resource "terraform_data" "before" {
@@ -77,7 +78,7 @@ resource "terraform_data" "after" {
 	if shown := w.Run("plan", "-no-color").WantSuccess().Stdout; strings.Contains(shown, "hidden-token") {
 		t.Errorf("the plan shows a header:\n%s", shown)
 	}
-	w.TryApply().WantError("/before was not ready after 1s", "timeouts.invoke")
+	w.TryApply("-var=limit=1s").WantError("/before was not ready after 1s", "timeouts.invoke")
 
 	site.set(http.StatusOK, "/before")
 	site.takeLooks()

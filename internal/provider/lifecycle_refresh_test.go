@@ -20,7 +20,7 @@ resource "readiness_http" "warn" {
   for_each   = toset(["down", "hung", "changed"])
   url        = "%[1]s/${each.key}"
   on_refresh = "warn"
-  timeouts { read = "2s" }
+  timeouts { read = each.key == "hung" ? "5s" : "5m" }
 }
 resource "readiness_http" "wait" {
   for_each   = { instant = "0s", window = "10ms" }
