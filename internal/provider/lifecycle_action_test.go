@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"terraform-provider-readiness/internal/sandbox/cli"
+	"terraform-provider-readiness/internal/sandbox/googlesim"
 )
 
 func TestLifecycleAnActionBeforeCreateHoldsTheResource(t *testing.T) {
@@ -86,4 +87,37 @@ resource "terraform_data" "after" {
 	if looks := site.takeLooks(); looks["/before"] != 1 || looks["/after"] != 0 {
 		t.Errorf("got the looks %v", looks)
 	}
+}
+
+func TestLifecycleADestroyGateAsAnActionWaitsAtOnce(t *testing.T) {
+	t.Parallel()
+	w, sim := heldGroups(t, cli.Terraform)
+	w.Config(`
+action "readiness_compute_unused" "freed" {
+  config {
+    resources     = ["${local.groups}/a"]
+    poll_interval = "50ms"
+  }
+}
+action "readiness_compute_unused" "stuck" {
+  config {
+    resources  = ["${local.groups}/b"]
+    on_timeout = "warn"
+    timeouts { invoke = "1s" }
+  }
+}
+resource "terraform_data" "next" {
+  lifecycle {
+    action_trigger {
+      events  = [before_create]
+      actions = [action.readiness_compute_unused.freed, action.readiness_compute_unused.stuck]
+    }
+  }
+}`)
+	apply := w.StartApply()
+	apply.AwaitProgress("pending", "backendServices/a")
+	sim.Delete(googlesim.BackendService{Name: "a"})
+	result := apply.Wait().WantSuccess()
+	result.WantWarning("was not unused after 1s", "on_timeout")
+	result.WantChanges(map[string]string{"terraform_data.next": "create"})
 }
