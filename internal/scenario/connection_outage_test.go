@@ -72,14 +72,14 @@ func (s *relayStack) restartBeforeRefresh() {
 
 // outlastHold refreshes the release alone: Helm reports no error, so only the relay can fail the run.
 func (s *relayStack) outlastHold() {
-	s.edit("connection.tf", `"4m"`, `"1s"`)
+	s.edit("connection.tf", `"4m"`, `"3s"`)
 	s.front.Down()
 	s.TryApply("-refresh-only", "-target="+recipeRelease).
-		WantError("could not read from", recipeCluster.ID(), "hold_for (1s) ran out", "connection refused")
+		WantError("could not read from", recipeCluster.ID(), "hold_for (3s) ran out", "connection refused")
 	s.wantRecipeInState()
 	s.TryDestroy("-target=" + recipeRelease).WantError("could not read from")
 	s.wantRecipeInState()
-	s.edit("connection.tf", `"1s"`, `"4m"`)
+	s.edit("connection.tf", `"3s"`, `"4m"`)
 	if err := s.front.Up(); err != nil {
 		s.t.Fatal(err)
 	}

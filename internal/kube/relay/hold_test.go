@@ -159,7 +159,7 @@ func TestHoldsAreShortOnceOneHasRunOut(t *testing.T) {
 
 func TestHoldForDoesNotCutARequestThatWasSent(t *testing.T) {
 	t.Parallel()
-	const holdFor = 2 * time.Second
+	const holdFor = 4 * time.Second
 	server := newAPIServer(t)
 	server.onRequest(func(w http.ResponseWriter, _ *http.Request) {
 		time.Sleep(holdFor + 100*time.Millisecond)

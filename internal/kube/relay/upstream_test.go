@@ -144,7 +144,7 @@ func TestPatienceStartsAgainAfterAnOutage(t *testing.T) {
 	server.setDown(true)
 	lookUps := source.count()
 	reply := c.start(c.request(http.MethodPost, "/api/x", ""))
-	eventually(t, "a failed dial", func() bool { return source.count() > lookUps })
+	eventually(t, "a look-up after a failed dial", func() bool { return source.count() > lookUps+1 })
 	began := time.Now()
 	server.setDown(false)
 	reply().want(t, http.StatusOK)
