@@ -41,16 +41,14 @@ type CLI struct {
 	Name string
 	// HasActions says whether it has action blocks.
 	HasActions bool
-	// HasEphemeral says whether it has ephemeral resources and write-only arguments.
-	HasEphemeral bool
 	// Program is its executable.
 	Program tools.Program
 }
 
 // The current CLIs, and the oldest that the provider supports.
 var (
-	Terraform    = CLI{Name: "terraform", HasActions: true, HasEphemeral: true, Program: tools.Terraform}
-	OpenTofu     = CLI{Name: "tofu", HasEphemeral: true, Program: tools.OpenTofu}
+	Terraform    = CLI{Name: "terraform", HasActions: true, Program: tools.Terraform}
+	OpenTofu     = CLI{Name: "tofu", Program: tools.OpenTofu}
 	OldTerraform = CLI{Name: "old-terraform", Program: tools.OldTerraform}
 	OldOpenTofu  = CLI{Name: "old-tofu", Program: tools.OldOpenTofu}
 )

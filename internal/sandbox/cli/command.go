@@ -37,7 +37,6 @@ func (c *Command) Outcome() Outcome {
 	<-c.Done()
 	outcome := c.SoFar()
 	outcome.ExitCode = c.cmd.ProcessState.ExitCode()
-	outcome.CPU = c.cmd.ProcessState.UserTime() + c.cmd.ProcessState.SystemTime()
 	return outcome
 }
 

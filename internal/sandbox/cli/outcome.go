@@ -14,8 +14,6 @@ type Outcome struct {
 	Args           []string
 	ExitCode       int
 	Stdout, Stderr string
-	// CPU is the time used by the CLI and the providers that it waited for.
-	CPU time.Duration
 	// Errors and Warnings leave out the warning that every use of dev_overrides brings.
 	Errors, Warnings []Diagnostic
 	// Events are the other lines of -json output, in order.

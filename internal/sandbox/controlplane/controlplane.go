@@ -39,8 +39,6 @@ type Options struct {
 	AdminTokens []string
 	// Audit records every request, for AuditEvents.
 	Audit bool
-	// Flags are added to the API server's command line, after the usual ones.
-	Flags []string
 }
 
 // ControlPlane is one cluster. Its address, CA, credentials and objects outlast Kill.

@@ -86,7 +86,7 @@ func (cp *ControlPlane) startAPIServer(ctx context.Context) (*child.Process, err
 	if cp.options.Audit {
 		flags = append(flags, "--audit-policy-file=audit-policy.yaml", "--audit-log-path="+auditLog, "--audit-log-maxsize=10000")
 	}
-	return cp.run(ctx, tools.APIServer, apiServerLog, append(flags, cp.options.Flags...)...)
+	return cp.run(ctx, tools.APIServer, apiServerLog, flags...)
 }
 
 func (cp *ControlPlane) run(ctx context.Context, program tools.Program, log string, flags ...string) (*child.Process, error) {
