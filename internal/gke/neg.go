@@ -45,7 +45,7 @@ func (s ServiceNEGs) Look(ctx context.Context) (NEGs, wait.Verdict) {
 		return NEGs{}, wait.Pendingf("Service %s/%s does not exist", s.Namespace, s.Service).
 			Hintf("Check service and namespace, and that the gate comes after whatever creates the Service.")
 	} else if err != nil {
-		return NEGs{}, kube.Judge(err)
+		return NEGs{}, wait.VerdictOf(err)
 	}
 	name, zones, verdict := s.announced(service)
 	if verdict.State != wait.Ready {
@@ -59,7 +59,7 @@ func (s ServiceNEGs) Look(ctx context.Context) (NEGs, wait.Verdict) {
 	}
 	clusterUID, err := s.clusterUID(ctx)
 	if err != nil {
-		return NEGs{}, kube.Judge(err)
+		return NEGs{}, wait.VerdictOf(err)
 	}
 	negs, verdict := s.judge(name, zones, found, clusterUID)
 	verdict.Identity = string(service.GetUID())

@@ -28,7 +28,7 @@ const selectorHint = "check its namespaceSelector, objectSelector, rules and mat
 func (a Admission) judge(ctx context.Context, t trial) wait.Verdict {
 	switch {
 	case t.err != nil && t.operation == "":
-		return Judge(t.err)
+		return wait.VerdictOf(t.err)
 	case t.err != nil:
 		return a.judgeRefusal(t)
 	case a.DeniedBy != "":
@@ -106,9 +106,9 @@ func (t trial) judgeWebhookFault(name, cause string) wait.Verdict {
 func (t trial) judgeServerRefusal(answer metav1.Status) wait.Verdict {
 	switch code := answer.Code; {
 	case code == 0, code == http.StatusUnauthorized, code == http.StatusTooManyRequests:
-		return Judge(t.err)
+		return wait.VerdictOf(t.err)
 	case code == http.StatusForbidden && strings.Contains(answer.Message, `is forbidden: User "`):
-		verdict := Judge(t.err)
+		verdict := wait.VerdictOf(t.err)
 		verdict.Hint += " A dry run needs the same permission as the real request."
 		return verdict
 	case code == http.StatusNotFound && answer.Details != nil && answer.Details.Kind == "namespaces":
@@ -121,7 +121,7 @@ func (t trial) judgeServerRefusal(answer metav1.Status) wait.Verdict {
 		Hintf("Correct the sample, unless what it lacks is yet to come.")
 	if answer.Details != nil && t.isSecret() {
 		for _, cause := range answer.Details.Causes {
-			verdict.Reason += "; see " + oneLine(cause.Field)
+			verdict.Reason += "; see " + wait.OneLine(cause.Field)
 		}
 	}
 	// A sample that cannot even be decoded stays so, unless a new version of its CRD comes.
@@ -146,5 +146,5 @@ func (t trial) quote(message string) string {
 		prefix = strings.ToValidUTF8(prefix[:min(len(prefix), 58)], "")
 		message = regexp.MustCompile(regexp.QuoteMeta(prefix)+generatedSuffix).ReplaceAllLiteralString(message, prefix+"*")
 	}
-	return oneLine(clock.ReplaceAllString(fleeting.ReplaceAllString(message, ""), "the time "))
+	return wait.OneLine(clock.ReplaceAllString(fleeting.ReplaceAllString(message, ""), "the time "))
 }

@@ -62,7 +62,7 @@ func findWebhooks(ctx context.Context, client *Client, names []string) ([]webhoo
 			return true
 		})
 		if err != nil {
-			return nil, Judge(err)
+			return nil, wait.VerdictOf(err)
 		}
 	}
 	var hooks []webhook
@@ -78,7 +78,7 @@ func findWebhooks(ctx context.Context, client *Client, names []string) ([]webhoo
 			checks = append(checks, wait.Verdict{State: wait.Ready})
 		case len(inside) > 0:
 			checks = append(checks, wait.Pendingf("webhook %q is not registered: that is the name of a configuration", name).
-				Hintf("Name the webhooks inside it: %s.", someOf(slices.Compact(slices.Sorted(slices.Values(inside))), 6)))
+				Hintf("Name the webhooks inside it: %s.", wait.SomeOf(slices.Compact(slices.Sorted(slices.Values(inside))), 6)))
 		default:
 			checks = append(checks, wait.Pendingf("webhook %q is not registered", name).
 				Hintf("Check the name against webhooks[].name in the Mutating- and ValidatingWebhookConfigurations, and that whatever registers it is running."))

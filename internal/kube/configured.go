@@ -161,7 +161,7 @@ func restConfig(cluster *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) (*re
 		Contexts:  map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 	}, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
-		return nil, errors.New(oneLine(err.Error()))
+		return nil, errors.New(wait.OneLine(err.Error()))
 	}
 	if proxy != "" {
 		proxyURL, err := ParseProxyURL(proxy)

@@ -59,7 +59,7 @@ func NewConn(config *rest.Config) (*Conn, error) {
 		return nil, wait.Failedf("the API server's address %s", err).Err(nil)
 	}
 	unusable := func(err error) error {
-		return wait.Failedf("the settings for %s cannot be used: %s", address.Host, oneLine(err.Error())).Err(nil)
+		return wait.Failedf("the settings for %s cannot be used: %s", address.Host, wait.OneLine(err.Error())).Err(nil)
 	}
 	settings, err := config.TransportConfig()
 	if err != nil {

@@ -41,7 +41,7 @@ func (e *NotServedError) Verdict() wait.Verdict {
 	if len(e.Near) == 0 {
 		return verdict.Hintf("Check the spelling, and that whatever installs its CustomResourceDefinition or APIService does not itself wait for this gate.")
 	}
-	verdict.Reason += "; the server does serve " + someOf(e.Near, 5)
+	verdict.Reason += "; the server does serve " + wait.SomeOf(e.Near, 5)
 	if e.Certain && !strings.Contains(e.Kind.Group, ".") {
 		verdict.State = wait.Failed
 	}

@@ -55,7 +55,7 @@ func (e Endpoint) Probe(source Source) wait.Probe[struct{}] {
 
 func (e Endpoint) look(ctx context.Context, client *Client) wait.Verdict {
 	if err := client.Readyz(ctx); err != nil {
-		return Judge(err)
+		return wait.VerdictOf(err)
 	}
 	checks := []wait.Verdict{checkCredentials(ctx, client)}
 	if checks[0].State != wait.Ready {
@@ -77,14 +77,14 @@ func (e Endpoint) look(ctx context.Context, client *Client) wait.Verdict {
 func checkCredentials(ctx context.Context, client *Client) wait.Verdict {
 	answer, err := client.open(ctx, Request{Path: "/api"})
 	if err != nil {
-		return Judge(err)
+		return wait.VerdictOf(err)
 	}
 	var versions metav1.APIVersions
 	if err := answer.decode(ctx, &versions); err != nil {
-		return Judge(err)
+		return wait.VerdictOf(err)
 	}
 	if !slices.Contains(versions.Versions, "v1") {
-		return Judge(answer.foreign())
+		return wait.VerdictOf(answer.foreign())
 	}
 	verdict := wait.Readyf("the API server is ready and accepts the credentials")
 	verdict.Identity = answer.link.cluster
@@ -96,12 +96,12 @@ func checkCredentials(ctx context.Context, client *Client) wait.Verdict {
 func checkServed(ctx context.Context, client *Client, kind schema.GroupVersionKind) wait.Verdict {
 	resource, err := client.Resolve(ctx, kind)
 	if err != nil {
-		return Judge(err)
+		return wait.VerdictOf(err)
 	}
 	if resource.allows("list") {
 		_, err := client.Do(ctx, Request{Path: resource.Path("", ""), Query: url.Values{"limit": {"1"}}})
 		if err != nil && StatusOf(err).Code != http.StatusForbidden {
-			return Judge(err)
+			return wait.VerdictOf(err)
 		}
 	}
 	return wait.Readyf("%s is served", kindName(kind))
@@ -118,11 +118,11 @@ func checkPermission(ctx context.Context, client *Client, permission Permission)
 		}},
 	})
 	if err != nil {
-		return Judge(err)
+		return wait.VerdictOf(err)
 	}
 	answer, err := client.open(ctx, Request{Method: http.MethodPost, Path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", Body: body})
 	if err != nil {
-		return Judge(err)
+		return wait.VerdictOf(err)
 	}
 	var review struct {
 		Status struct {
@@ -131,10 +131,10 @@ func checkPermission(ctx context.Context, client *Client, permission Permission)
 		} `json:"status"`
 	}
 	if err := answer.decode(ctx, &review); err != nil {
-		return Judge(err)
+		return wait.VerdictOf(err)
 	}
 	if !review.Status.Allowed {
-		return wait.Pendingf("not allowed to %s", permission).Detailf("%s", oneLine(review.Status.Reason)).
+		return wait.Pendingf("not allowed to %s", permission).Detailf("%s", wait.OneLine(review.Status.Reason)).
 			Hintf("Check the role and its binding, and that resource is a lower-case plural and group its API group.")
 	}
 	return wait.Readyf("allowed to %s", permission)
@@ -157,7 +157,7 @@ func checkNodes(ctx context.Context, client *Client, wanted int) wait.Verdict {
 	})
 	switch {
 	case err != nil:
-		return Judge(err)
+		return wait.VerdictOf(err)
 	case ready >= wanted:
 		return wait.Readyf("at least %d of the nodes are ready", wanted)
 	case len(others) == 0:
@@ -165,7 +165,7 @@ func checkNodes(ctx context.Context, client *Client, wanted int) wait.Verdict {
 			Hintf("No other node has registered. A pool that scales from zero, as Autopilot's do, adds nodes only for Pods.")
 	default:
 		return wait.Pendingf("%d of %d wanted nodes are ready", ready, wanted).
-			Detailf("Not ready, cordoned or being deleted: %s.", someOf(others, 10)).Hintf("See: kubectl describe nodes")
+			Detailf("Not ready, cordoned or being deleted: %s.", wait.SomeOf(others, 10)).Hintf("See: kubectl describe nodes")
 	}
 }
 

@@ -21,14 +21,6 @@ import (
 
 const routeHint = "If the cluster is up, check that Terraform has a route to it: authorized networks, a VPN, or proxy_url."
 
-// Judge returns what an error from a Source or a Client means for a wait.
-func Judge(err error) wait.Verdict {
-	if verdict, ok := wait.Judge(err); ok {
-		return verdict
-	}
-	return wait.Pendingf("%s", oneLine(err.Error()))
-}
-
 // fleeting matches what differs between two equal failures: socket addresses and stream numbers.
 var fleeting = regexp.MustCompile(`(read|write) tcp \S+->\S+ |stream ID \d+; |LastStreamID=\d+, `)
 
@@ -79,20 +71,20 @@ func rootCause(err error) string {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
 	}
-	return oneLine(fleeting.ReplaceAllString(err.Error(), ""))
+	return wait.OneLine(fleeting.ReplaceAllString(err.Error(), ""))
 }
 
 func judgeCertificate(host string, failure *tls.CertificateVerificationError) wait.Verdict {
 	issuer := "an unknown issuer"
 	if len(failure.UnverifiedCertificates) > 0 {
-		issuer = oneLine(failure.UnverifiedCertificates[0].Issuer.String())
+		issuer = wait.OneLine(failure.UnverifiedCertificates[0].Issuer.String())
 	}
 	if mismatch, ok := errors.AsType[x509.HostnameError](failure.Err); ok {
 		names := append([]string(nil), mismatch.Certificate.DNSNames...)
 		for _, ip := range mismatch.Certificate.IPAddresses {
 			names = append(names, ip.String())
 		}
-		return wait.Deniedf("%s presents a certificate from %q that is not valid for %s (x509: it is for %s)", host, issuer, mismatch.Host, someOf(names, 6)).
+		return wait.Deniedf("%s presents a certificate from %q that is not valid for %s (x509: it is for %s)", host, issuer, mismatch.Host, wait.SomeOf(names, 6)).
 			Hintf("Use one of those names as the host, or as tls_server_name.")
 	}
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](failure.Err); ok && invalid.Reason == x509.Expired {
@@ -123,7 +115,7 @@ func statusError(code int, body []byte) *apierrors.StatusError {
 	if json.Unmarshal(body, &status) != nil || status.Kind != "Status" {
 		status = metav1.Status{Status: metav1.StatusFailure, Message: http.StatusText(code)}
 		if checks := failingChecks(body); len(checks) > 0 {
-			status.Message = "failing checks: " + someOf(checks, 3)
+			status.Message = "failing checks: " + wait.SomeOf(checks, 3)
 		} else if phase := inTransition.Find(body); phase != nil {
 			status.Message = string(phase)
 		}
@@ -148,7 +140,7 @@ func failingChecks(body []byte) []string {
 // judgeStatus returns what an answer that is not a success means. acceptedBefore says that
 // this server has accepted the connection's credentials earlier.
 func judgeStatus(host, path string, status metav1.Status, acceptedBefore bool) wait.Verdict {
-	message := oneLine(status.Message)
+	message := wait.OneLine(status.Message)
 	switch status.Code {
 	case http.StatusUnauthorized:
 		if acceptedBefore {

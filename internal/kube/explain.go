@@ -88,7 +88,7 @@ func explainPods(ctx context.Context, client *Client, workload judged, involved 
 }
 
 func unread(what string, object judged, err error) []string {
-	if err == nil || Judge(err).State != wait.Denied {
+	if err == nil || wait.VerdictOf(err).State != wait.Denied {
 		return nil
 	}
 	return []string{fmt.Sprintf("The %s of %s could say more, but may not be listed.", what, object.ref)}
@@ -120,7 +120,7 @@ func podTroubles(pod *unstructured.Unstructured) []string {
 			}
 		}
 		if len(facts) > 0 {
-			troubles = append(troubles, oneLine("container "+stringAt(container, "name")+" "+strings.Join(facts, ", and ")))
+			troubles = append(troubles, wait.OneLine("container "+stringAt(container, "name")+" "+strings.Join(facts, ", and ")))
 		}
 	}
 	return troubles
@@ -141,7 +141,7 @@ func explainEvents(ctx context.Context, client *Client, object judged, involved 
 		at := func(path ...string) string { return stringAt(event.Object, path...) }
 		kind, name := at("involvedObject", "kind"), at("involvedObject", "name")
 		if involved[at("involvedObject", "uid")] || (kind == "ReplicaSet" && isReplicaSetOf(object, name)) {
-			text := oneLine(withMessage(at("reason"), at("message")))
+			text := wait.OneLine(withMessage(at("reason"), at("message")))
 			warnings = append(warnings, warning{
 				at:  cmp.Or(at("series", "lastObservedTime"), at("lastTimestamp"), at("eventTime"), at("metadata", "creationTimestamp")),
 				key: text, line: "Warning Event for " + describe(kind, object.namespace, name) + ": " + text,

@@ -1,6 +1,10 @@
 package kube
 
-import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-readiness/internal/wait"
+)
 
 // condition is an entry of status.conditions, with its texts fit for a message.
 type condition struct{ kind, status, reason, message string }
@@ -10,7 +14,7 @@ func conditionsOf(object *unstructured.Unstructured) []condition {
 	for _, fields := range mapsAt(object.Object, "status", "conditions") {
 		conditions = append(conditions, condition{
 			kind: stringAt(fields, "type"), status: stringAt(fields, "status"),
-			reason: oneLine(stringAt(fields, "reason")), message: oneLine(stringAt(fields, "message")),
+			reason: wait.OneLine(stringAt(fields, "reason")), message: wait.OneLine(stringAt(fields, "message")),
 		})
 	}
 	return conditions

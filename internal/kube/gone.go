@@ -68,7 +68,7 @@ func judgeUnseen(err error) finding {
 	missing, notServed := errors.AsType[*NotServedError](err)
 	switch {
 	case errors.Is(err, ErrClusterGone):
-		reason := Judge(err).Reason
+		reason := wait.VerdictOf(err).Reason
 		return finding{Verdict: wait.Readyf("%s", reason).Warnf(
 			"%s, so it has no such object. That is as expected once it is deleted; otherwise check the cluster's name, project and location.", reason)}
 	case !notServed:
@@ -161,7 +161,7 @@ func (g Gone) surveyNamed(ctx context.Context, client *Client, resource Resource
 // leftOver says why an object is still there.
 func leftOver(resource Resource, object *unstructured.Unstructured) judged {
 	left := seen(resource, object)
-	finalizers := oneLine(strings.Join(object.GetFinalizers(), ", "))
+	finalizers := wait.OneLine(strings.Join(object.GetFinalizers(), ", "))
 	switch {
 	case object.GetDeletionTimestamp() == nil:
 		left.verdict = wait.Pendingf("it exists, and is not being deleted").

@@ -13,6 +13,7 @@ import (
 
 	"terraform-provider-readiness/internal/kube/manifest"
 	"terraform-provider-readiness/internal/kube/status"
+	"terraform-provider-readiness/internal/wait"
 )
 
 // parallelReads bounds the requests that one look has under way.
@@ -100,7 +101,7 @@ func (v Inventory) Observe(client *Client) *Observer[struct{}] {
 		}
 		found := sumUp(client, shelves)
 		if len(unused) > 0 {
-			found.Verdict = found.Warnf("A rule was not used, since the manifest has no %s.", someOf(unused, maxWarnings))
+			found.Verdict = found.Warnf("A rule was not used, since the manifest has no %s.", wait.SomeOf(unused, maxWarnings))
 		}
 		return struct{}{}, found
 	})

@@ -115,7 +115,7 @@ func (j *judge) checkDefinition(ctx context.Context, definition *unstructured.Un
 			Kind: stringAt(definition.Object, "spec", "names", "kind"),
 		}
 		if _, err := j.client.Resolve(ctx, kind); err != nil {
-			return Judge(err)
+			return wait.VerdictOf(err)
 		}
 		if version["storage"] == true {
 			if verdict := checkServed(ctx, j.client, kind); verdict.State != wait.Ready {

@@ -8,17 +8,16 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -36,7 +35,7 @@ type kubeconfigFile struct {
 
 // load returns the file's content, which the caller must not change.
 func (f *kubeconfigFile) load() (*clientcmdapi.Config, error) {
-	path := expandHome(f.path)
+	path := input.ExpandHome(f.path)
 	data, err := readFile("kubeconfig", path)
 	if err != nil {
 		return nil, err
@@ -49,12 +48,12 @@ func (f *kubeconfigFile) load() (*clientcmdapi.Config, error) {
 	config, err := ParseKubeconfig(data)
 	if err == nil {
 		for _, cluster := range config.Clusters {
-			cluster.LocationOfOrigin, cluster.CertificateAuthority = path, expandHome(cluster.CertificateAuthority)
+			cluster.LocationOfOrigin, cluster.CertificateAuthority = path, input.ExpandHome(cluster.CertificateAuthority)
 		}
 		for _, user := range config.AuthInfos {
 			user.LocationOfOrigin = path
 			for _, reference := range clientcmd.GetAuthInfoFileReferences(user) {
-				*reference = expandHome(*reference)
+				*reference = input.ExpandHome(*reference)
 			}
 		}
 		err = clientcmd.ResolveLocalPaths(config)
@@ -80,18 +79,6 @@ func readFile(what, path string) ([]byte, error) {
 		return nil, wait.Pendingf("%s %s is empty", what, path).Hintf(writtenLaterHint).Err(fs.ErrNotExist)
 	}
 	return data, nil
-}
-
-func expandHome(path string) string {
-	rest, found := strings.CutPrefix(path, "~")
-	if !found || (rest != "" && rest[0] != '/' && rest[0] != filepath.Separator) {
-		return path
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return path
-	}
-	return filepath.Join(home, rest)
 }
 
 // harmlessCause matches the parts of client-go's errors that are sure to quote no secret.
@@ -182,5 +169,5 @@ func namesOf[T any](what string, have map[string]*T) string {
 	for _, name := range slices.Sorted(maps.Keys(have)) {
 		names = append(names, strconv.Quote(name))
 	}
-	return "its " + what + "s: " + someOf(names, 10)
+	return "its " + what + "s: " + wait.SomeOf(names, 10)
 }

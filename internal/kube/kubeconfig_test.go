@@ -130,7 +130,7 @@ func TestAKubeconfigWrittenAndRewrittenDuringTheApply(t *testing.T) {
 	dir := t.TempDir()
 	client := NewClient(mustSource(t, Settings{ConfigPath: new(filepath.Join(dir, "config"))}))
 	defer client.Disconnect()
-	wantVerdict(t, Judge(client.Readyz(t.Context())), wait.Pending, "does not exist")
+	wantVerdict(t, wait.VerdictOf(client.Readyz(t.Context())), wait.Pending, "does not exist")
 
 	writeFile(t, dir, "config", string(old.Kubeconfig()))
 	if err := client.Readyz(t.Context()); err != nil {

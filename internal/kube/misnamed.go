@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"terraform-provider-readiness/internal/kube/status"
+	"terraform-provider-readiness/internal/wait"
 )
 
 // CheckJudgeable refuses an object that no server vouches for, if the built-in rules would take
@@ -13,7 +14,7 @@ import (
 func CheckJudgeable(object map[string]any) error {
 	kind := schema.FromAPIVersionAndKind(stringAt(object, "apiVersion"), stringAt(object, "kind"))
 	if kind.GroupKind() == (schema.GroupKind{Kind: "Status"}) {
-		return fmt.Errorf("this is the API server's answer to a request, not an object: %s", oneLine(withMessage("Status", stringAt(object, "reason"))))
+		return fmt.Errorf("this is the API server's answer to a request, not an object: %s", wait.OneLine(withMessage("Status", stringAt(object, "reason"))))
 	}
 	for _, part := range []string{"metadata", "spec", "status"} {
 		if _, isList := object[part].([]any); isList {

@@ -30,7 +30,7 @@ func terminating(namespace *unstructured.Unstructured, verdict wait.Verdict) wai
 		}
 	}
 	if len(kinds) > 0 {
-		verdict.Reason += " (" + oneLine(strings.Join(kinds, ", ")) + ")"
+		verdict.Reason += " (" + wait.OneLine(strings.Join(kinds, ", ")) + ")"
 	}
 	verdict.Detail = strings.Join(lines, "\n")
 	return verdict.Hintf("A namespace goes only while every aggregated API answers and the controllers behind its objects' finalizers run. " +
@@ -64,7 +64,7 @@ func explainNamespace(ctx context.Context, client *Client, name string) []string
 			_, err := client.List(ctx, resource, Selection{Namespace: name, metadataOnly: true}, func(object *unstructured.Unstructured) bool {
 				if finalizers := object.GetFinalizers(); len(finalizers) > 0 {
 					held[i] = append(held[i], fmt.Sprintf("%s has finalizers: %s",
-						describe(resource.GroupKind().String(), name, object.GetName()), oneLine(strings.Join(finalizers, ", "))))
+						describe(resource.GroupKind().String(), name, object.GetName()), wait.OneLine(strings.Join(finalizers, ", "))))
 				}
 				return len(held[i]) < maxHeldPerKind
 			})

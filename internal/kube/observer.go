@@ -36,7 +36,7 @@ type finding struct {
 
 // findingOf is the finding for a read that failed.
 func findingOf(err error) finding {
-	found := finding{Verdict: Judge(err), blind: true}
+	found := finding{Verdict: wait.VerdictOf(err), blind: true}
 	if code := StatusOf(err).Code; code == http.StatusBadRequest || code == http.StatusMethodNotAllowed {
 		found.State, found.Hint = wait.Failed, "Check the selectors, and that objects of this kind can be read. Most kinds have few fields to select on."
 	}

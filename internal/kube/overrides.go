@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"terraform-provider-readiness/internal/input"
 )
 
 // overrides are the direct settings, checked and decoded. They are laid over a kubeconfig's
@@ -88,7 +90,7 @@ func (e *Exec) config() (*clientcmdapi.ExecConfig, error) {
 	if strings.TrimSpace(e.Command) == "" {
 		return nil, &SettingError{"exec.command", errors.New("is needed")}
 	}
-	config := &clientcmdapi.ExecConfig{APIVersion: e.APIVersion, Command: expandHome(e.Command), Args: e.Args}
+	config := &clientcmdapi.ExecConfig{APIVersion: e.APIVersion, Command: input.ExpandHome(e.Command), Args: e.Args}
 	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
 		config.Env = append(config.Env, clientcmdapi.ExecEnvVar{Name: name, Value: e.Env[name]})
 	}

@@ -13,7 +13,7 @@ import (
 func (c *Client) Readyz(ctx context.Context) error {
 	answer, err := c.open(ctx, Request{Path: "/readyz", Header: http.Header{"Accept": {"*/*"}}})
 	if status := StatusOf(err); status.Code >= http.StatusInternalServerError {
-		return wait.Pendingf("the API server of %s is not ready: /readyz answers %d, %s", c, status.Code, oneLine(status.Message)).
+		return wait.Pendingf("the API server of %s is not ready: /readyz answers %d, %s", c, status.Code, wait.OneLine(status.Message)).
 			Hintf("That is normal while it starts. If it lasts, look at the control plane's logs.").Err(err)
 	}
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net"
@@ -12,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"terraform-provider-readiness/internal/input"
 )
 
 // Settings describe a connection by kubeconfig, directly, or by a kubeconfig with direct
@@ -171,7 +172,7 @@ func ParseToken(token string) (string, error) {
 
 // ParseCertificates reads one or more certificates, as PEM or base64 of PEM, and returns PEM.
 func ParseCertificates(value string) ([]byte, error) {
-	data := decodePEM(value)
+	data := input.PEM(value)
 	if !x509.NewCertPool().AppendCertsFromPEM(data) {
 		return nil, errors.New("holds no certificate: give PEM text or base64 of it, and read a file with file()")
 	}
@@ -180,23 +181,11 @@ func ParseCertificates(value string) ([]byte, error) {
 
 // ParsePrivateKey reads a private key, as PEM or base64 of PEM, and returns PEM.
 func ParsePrivateKey(value string) ([]byte, error) {
-	data := decodePEM(value)
+	data := input.PEM(value)
 	if !bytes.Contains(data, []byte("PRIVATE KEY-----")) {
 		return nil, errors.New("holds no private key: give PEM text or base64 of it, and read a file with file()")
 	}
 	return data, nil
-}
-
-// decodePEM undoes base64, a byte order mark and the indentation of a heredoc.
-func decodePEM(value string) []byte {
-	if decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(value), "")); err == nil {
-		value = string(decoded)
-	}
-	var data []byte
-	for line := range strings.Lines(strings.TrimPrefix(value, "\ufeff")) {
-		data = append(append(data, strings.TrimSpace(line)...), '\n')
-	}
-	return data
 }
 
 func checkKeyPair(certificate, key []byte) error {

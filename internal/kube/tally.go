@@ -30,7 +30,7 @@ func describe(kind, namespace, name string) string {
 	if namespace != "" {
 		name = namespace + "/" + name
 	}
-	return kind + " " + oneLine(name)
+	return kind + " " + wait.OneLine(name)
 }
 
 // judged is what a look keeps of an object.

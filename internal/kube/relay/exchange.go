@@ -68,7 +68,7 @@ func (x *exchange) tryNewLink(look context.Context) wait.Verdict {
 		return x.end(nil, err)
 	case err != nil:
 		x.doubted = false
-		return kube.Judge(err)
+		return wait.VerdictOf(err)
 	}
 
 	resp, sent, err := x.send(link)

@@ -61,7 +61,7 @@ func (u *upstream) newLink(ctx context.Context, forRead bool) (*link, error) {
 	route, err := u.currentRoute(ctx)
 	if errors.Is(err, kube.ErrClusterGone) {
 		// This is an answer, and is not remembered: the cluster may be created at any moment.
-		u.failed(ctx, route, kube.Judge(err))
+		u.failed(ctx, route, wait.VerdictOf(err))
 		u.recovered()
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (u *upstream) newLink(ctx context.Context, forRead bool) (*link, error) {
 		link, err = u.connect(ctx, route, forRead)
 	}
 	if err != nil {
-		u.failed(ctx, route, kube.Judge(err))
+		u.failed(ctx, route, wait.VerdictOf(err))
 		return nil, err
 	}
 	u.recovered()

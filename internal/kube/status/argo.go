@@ -16,9 +16,9 @@ func argoApplication(o object) wait.Verdict {
 	case health == "Healthy" && sync == "Synced":
 		return wait.Readyf("it is Synced and Healthy")
 	case phase == "Failed", phase == "Error":
-		return wait.Pendingf("it is %s and %s; the last sync failed%s", quoted(sync), quoted(health), because("", operation.text("message")))
+		return wait.Pendingf("it is %s and %s; the last sync failed%s", wait.OneLine(sync), wait.OneLine(health), because("", operation.text("message")))
 	}
-	verdict := wait.Pendingf("it is %s and %s", quoted(sync), quoted(health))
+	verdict := wait.Pendingf("it is %s and %s", wait.OneLine(sync), wait.OneLine(health))
 	if all := o.conditions(); len(all) > 0 {
 		verdict.Reason += because(all[0].kind, all[0].message)
 	}

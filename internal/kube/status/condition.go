@@ -86,13 +86,13 @@ func (c condition) String() string {
 	case !c.present:
 		return "condition " + c.kind + " is not reported yet"
 	case c.status == "":
-		return "condition " + quoted(c.kind) + " has no status" + because(c.reason, c.message)
+		return "condition " + wait.OneLine(c.kind) + " has no status" + because(c.reason, c.message)
 	default:
 		return c.brief() + because(c.reason, c.message)
 	}
 }
 
-func (c condition) brief() string { return quoted(c.kind) + " is " + quoted(c.status) }
+func (c condition) brief() string { return wait.OneLine(c.kind) + " is " + wait.OneLine(c.status) }
 
 // verdict gives the condition as the reason for a state.
 func (c condition) verdict(state wait.State) wait.Verdict {
@@ -106,7 +106,7 @@ func (c condition) verdict(state wait.State) wait.Verdict {
 func (c condition) expect(status string, generation int64) wait.Verdict {
 	switch {
 	case c.olderThan(generation):
-		return stale(fmt.Sprintf("condition %s", quoted(c.kind)), c.generation, generation)
+		return stale(fmt.Sprintf("condition %s", wait.OneLine(c.kind)), c.generation, generation)
 	case c.present && strings.EqualFold(c.status, status):
 		return c.verdict(wait.Ready)
 	default:

@@ -44,7 +44,7 @@ func byConvention(o object) wait.Verdict {
 func unread(o object) string {
 	for _, name := range []string{"phase", "state", "status"} {
 		if value := o.status.text(name); value != "" {
-			return " (" + name + " is " + quoted(value) + ")"
+			return " (" + name + " is " + wait.OneLine(value) + ")"
 		}
 	}
 	if all := o.conditions(); len(all) > 0 {

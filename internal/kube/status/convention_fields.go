@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"terraform-provider-readiness/internal/wait"
 )
 
 var (
@@ -68,7 +70,7 @@ func (e *evidence) readFields(o object) {
 	// The latest operation may be the one under way, but its success may be an old one's.
 	for _, value := range []string{o.status.text("lastOperation", "state"), o.status.text("lastOperationStatus")} {
 		if m := meaningOf(value); m == bad || m == busy {
-			e.object("its last operation is " + quoted(value) + o.explanation())
+			e.object("its last operation is " + wait.OneLine(value) + o.explanation())
 		}
 	}
 	for _, name := range readyFlags {
@@ -100,7 +102,7 @@ func (e *evidence) readState(o object, name, value string) {
 	if value == "" {
 		return
 	}
-	reason := quoted(name) + " is " + quoted(value)
+	reason := wait.OneLine(name) + " is " + wait.OneLine(value)
 	// A field such as tlsState is about one aspect, which may be off or have words of its own.
 	whole := slices.Contains(stateNames, name)
 	switch m := o.settle(meaningOf(value)); {
@@ -145,8 +147,8 @@ func (e *evidence) readCounts(path string, f fields) {
 func (e *evidence) readCount(name string, have, want int64) {
 	switch {
 	case have < want:
-		e.object(fmt.Sprintf("%s is %d of %d", quoted(name), have, want))
+		e.object(fmt.Sprintf("%s is %d of %d", wait.OneLine(name), have, want))
 	case want > 0 && e.support == "":
-		e.affirm(fmt.Sprintf("%s is %d of %d", quoted(name), have, want))
+		e.affirm(fmt.Sprintf("%s is %d of %d", wait.OneLine(name), have, want))
 	}
 }

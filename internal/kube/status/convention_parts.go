@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+
+	"terraform-provider-readiness/internal/wait"
 )
 
 // readParts reads the components that a status lists or maps. A run that has ended well may
@@ -36,20 +38,20 @@ func (e *evidence) readPart(o object, path string, part fields, unconditioned bo
 	for _, name := range part.names(isStateName) {
 		if value := part.text(name); value != "" {
 			if m := meaningOf(value); m == bad || m == busy {
-				e.object(quoted(path+name) + " is " + quoted(value))
+				e.object(wait.OneLine(path+name) + " is " + wait.OneLine(value))
 			}
 		}
 	}
 	for _, name := range []string{"ready", "healthy", "applied"} {
 		if part[name] == false && !e.summarised {
-			e.object(quoted(path+name) + " is false")
+			e.object(wait.OneLine(path+name) + " is false")
 		}
 	}
 	e.readCounts(path, part)
 	if unconditioned && part.has("conditions") {
 		var inner evidence
 		inner.readConditions(o, conditionsOf(part))
-		prefix := quoted(strings.TrimSuffix(path, ".")) + ": "
+		prefix := wait.OneLine(strings.TrimSuffix(path, ".")) + ": "
 		if inner.objection != "" || inner.failure != "" {
 			e.object(prefix + cmp.Or(inner.failure, inner.objection))
 		} else if inner.support != "" {

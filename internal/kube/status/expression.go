@@ -64,7 +64,7 @@ func Compile(source string) (*Expression, error) {
 	if err != nil {
 		return nil, fmt.Errorf("this is not a valid CEL expression: %w", err)
 	}
-	return &Expression{source: source, line: quoted(source), paths: statusPaths(source), result: checked.OutputType(), program: program}, nil
+	return &Expression{source: source, line: wait.OneLine(source), paths: statusPaths(source), result: checked.OutputType(), program: program}, nil
 }
 
 // CompileTest compiles an expression that must be true or false, such as ready_when.
@@ -164,7 +164,7 @@ func (e *Expression) explain(err error, o object) *trouble {
 	case text == textTooLong, text == valueTooLarge:
 		return &trouble{text: text, final: true}
 	case noKey && strings.Contains(e.source, key):
-		return &trouble{text: fmt.Sprintf("reads the field %q, which is not there yet", quoted(key)), missing: true}
+		return &trouble{text: fmt.Sprintf("reads the field %q, which is not there yet", wait.OneLine(key)), missing: true}
 	case noKey, strings.HasPrefix(text, "optional.none() dereference"):
 		return &trouble{text: "reads a field that is not there yet", missing: true}
 	case strings.HasPrefix(text, "index out of bounds"), strings.HasPrefix(text, "index '"):
@@ -172,6 +172,6 @@ func (e *Expression) explain(err error, o object) *trouble {
 	case o.isSecret():
 		return &trouble{text: "could not be evaluated; CEL's message is withheld because it may quote the Secret"}
 	default:
-		return &trouble{text: "could not be evaluated: " + quoted(text)}
+		return &trouble{text: "could not be evaluated: " + wait.OneLine(text)}
 	}
 }

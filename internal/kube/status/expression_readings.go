@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"terraform-provider-readiness/internal/wait"
 )
 
 var (
@@ -32,7 +34,7 @@ func (e *Expression) readings(content fields) string {
 			lines = append(lines, path+" is "+scalarText(value))
 		case string:
 			if stateField.MatchString(path) {
-				lines = append(lines, fmt.Sprintf("%s is %q", path, quoted(value)))
+				lines = append(lines, fmt.Sprintf("%s is %q", path, wait.OneLine(value)))
 			}
 		}
 	}

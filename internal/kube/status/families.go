@@ -116,7 +116,7 @@ func outcome(field, ready string, failed ...string) kindRule {
 		case slices.Contains(failed, value):
 			return wait.Failedf("%s is %s%s", field, value, o.explanation())
 		default:
-			return wait.Pendingf("%s is %s%s", field, quoted(value), o.explanation())
+			return wait.Pendingf("%s is %s%s", field, wait.OneLine(value), o.explanation())
 		}
 	}
 }
@@ -196,9 +196,9 @@ func managedCertificate(o object) wait.Verdict {
 		switch name := scalarText(name); domains[name] {
 		case "Active":
 		case "":
-			return wait.Pendingf("domain %s has no status yet", quoted(name))
+			return wait.Pendingf("domain %s has no status yet", wait.OneLine(name))
 		default:
-			return wait.Pendingf("domain %s is %s", quoted(name), quoted(domains[name])).
+			return wait.Pendingf("domain %s is %s", wait.OneLine(name), wait.OneLine(domains[name])).
 				Hintf("The domain must resolve to the load balancer of an Ingress that names this certificate. Issuing can then take an hour.")
 		}
 	}

@@ -4,8 +4,8 @@ import (
 	"iter"
 	"math"
 	"strconv"
-	"strings"
-	"unicode"
+
+	"terraform-provider-readiness/internal/wait"
 )
 
 // fields is a view of a JSON object. A field that is missing or has an unexpected type reads as
@@ -80,25 +80,14 @@ func (f fields) countOr(fallback int64, path ...string) int64 {
 	return fallback
 }
 
-const maxQuoted = 300
-
-// quoted makes a controller's text fit on one line of a reason.
-func quoted(text string) string {
-	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-	if len(text) > maxQuoted {
-		return strings.ToValidUTF8(text[:maxQuoted], "") + "…"
-	}
-	return text
-}
-
 // because renders a reason and a message, either of which may be empty, to follow a statement.
 func because(reason, message string) string {
 	var text string
 	if reason != "" {
-		text = " (" + quoted(reason) + ")"
+		text = " (" + wait.OneLine(reason) + ")"
 	}
 	if message != "" && message != reason {
-		text += ": " + quoted(message)
+		text += ": " + wait.OneLine(message)
 	}
 	return text
 }

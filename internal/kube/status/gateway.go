@@ -43,7 +43,7 @@ func gatewayConditions(all conditions, generation int64, required ...string) wai
 }
 
 func about(part string, verdict wait.Verdict) wait.Verdict {
-	verdict.Reason = quoted(part) + ": " + verdict.Reason
+	verdict.Reason = wait.OneLine(part) + ": " + verdict.Reason
 	return verdict
 }
 
@@ -62,7 +62,7 @@ func route(o object) wait.Verdict {
 	for ref := range o.spec.each("parentRefs") {
 		name := parentName(o, ref)
 		if len(reports[name]) == 0 {
-			return wait.Pendingf("%s has not reported on it yet", quoted(name)).
+			return wait.Pendingf("%s has not reported on it yet", wait.OneLine(name)).
 				Hintf("Check that the parent exists, and that the controller of its class is running.")
 		}
 		for _, report := range reports[name] {

@@ -109,7 +109,7 @@ func phaseIs(ready string) kindRule {
 		case ready:
 			return wait.Readyf("phase is %s", phase)
 		default:
-			return wait.Pendingf("phase is %s, not %s", quoted(phase), ready)
+			return wait.Pendingf("phase is %s, not %s", wait.OneLine(phase), ready)
 		}
 	}
 }

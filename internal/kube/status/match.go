@@ -20,7 +20,7 @@ func Match(want, live map[string]any) wait.Verdict {
 	o := view(want)
 	m := matcher{custom: o.isCustom(), secret: o.isSecret()}
 	if d := m.mapping(stored(o), live, ""); d != nil {
-		return wait.Pendingf("%s %s", quoted(strings.TrimPrefix(d.path, ".")), d.text).
+		return wait.Pendingf("%s %s", wait.OneLine(strings.TrimPrefix(d.path, ".")), d.text).
 			Hintf("The object differs from the manifest. Check that this version was applied, and that no controller or webhook rewrites the field.")
 	}
 	return wait.Verdict{State: wait.Ready, Reason: "its fields match"}
@@ -194,7 +194,7 @@ func (m matcher) scalar(want, live any, parent, name string) *difference {
 	case (m.secret && parent == "data" || parent == "binaryData" || name == "caBundle") && liveText && unwrap.Replace(a) == b:
 		return nil
 	case !m.secret && b != "" && (name == "image" && !stringMaps[parent] || !wantText && !liveText):
-		return &difference{text: fmt.Sprintf("is %s, the manifest has %s", quoted(b), quoted(a))}
+		return &difference{text: fmt.Sprintf("is %s, the manifest has %s", wait.OneLine(b), wait.OneLine(a))}
 	default:
 		return &difference{text: "differs from the manifest"}
 	}

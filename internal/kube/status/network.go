@@ -37,7 +37,7 @@ func service(o object) wait.Verdict {
 
 func loadBalancer(o object) wait.Verdict {
 	if address := cmp.Or(Address(o.fields)); address != "" {
-		return wait.Readyf("its address is %s", quoted(address))
+		return wait.Readyf("its address is %s", wait.OneLine(address))
 	}
 	return wait.Pendingf("its load balancer has no address yet").
 		Hintf("Look at its Events, and check that a controller for its class is running and publishes addresses.")

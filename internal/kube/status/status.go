@@ -94,7 +94,7 @@ func (o object) unlessOutdated(judge func() wait.Verdict) wait.Verdict {
 		return stale("status", observed, o.generation)
 	}
 	if !ok && o.status.has("observedGeneration") {
-		return judge().Warnf("A %s has a status.observedGeneration that is not a number, so its status may be about an older spec.", quoted(o.kind))
+		return judge().Warnf("A %s has a status.observedGeneration that is not a number, so its status may be about an older spec.", wait.OneLine(o.kind))
 	}
 	return judge()
 }

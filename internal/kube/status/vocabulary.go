@@ -60,9 +60,12 @@ var phrases = [][]string{
 	{"ready", "for"}, {"ready", "to"}, {"install", "ready"}, {"update", "available"}, {"upgrade", "available"},
 }
 
+// maxWordsBytes is how much of a text is read for its meaning.
+const maxWordsBytes = 300
+
 // words splits CamelCase, snake_case and prose into lower-case words.
 func words(text string) []string {
-	text = text[:min(len(text), maxQuoted)]
+	text = text[:min(len(text), maxWordsBytes)]
 	isUpper := func(i int) bool { return i >= 0 && i < len(text) && 'A' <= text[i] && text[i] <= 'Z' }
 	isLower := func(i int) bool { return i >= 0 && i < len(text) && 'a' <= text[i] && text[i] <= 'z' }
 	found, start := make([]string, 0, 4), 0

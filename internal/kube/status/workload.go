@@ -78,7 +78,7 @@ func statefulSet(o object) wait.Verdict {
 	case partitioned && updated < want-partition:
 		return wait.Pendingf("%d of %d replicas are updated", updated, want-partition)
 	case !partitioned && o.status.text("updateRevision") != o.status.text("currentRevision"):
-		return wait.Pendingf("%d of %d replicas are at revision %s", updated, want, quoted(o.status.text("updateRevision")))
+		return wait.Pendingf("%d of %d replicas are at revision %s", updated, want, wait.OneLine(o.status.text("updateRevision")))
 	}
 	return wait.Readyf("%d of %d replicas are ready", ready, want)
 }
@@ -144,9 +144,9 @@ func pod(o object) wait.Verdict {
 		return wait.Pendingf("the Pod is not scheduled%s", because(scheduled.reason, scheduled.message))
 	}
 	if trouble := containerTrouble(o); trouble != "" || !ready.present {
-		return wait.Pendingf("the Pod is %s and not ready%s", quoted(phase), trouble)
+		return wait.Pendingf("the Pod is %s and not ready%s", wait.OneLine(phase), trouble)
 	}
-	return wait.Pendingf("the Pod is %s and %s", quoted(phase), ready)
+	return wait.Pendingf("the Pod is %s and %s", wait.OneLine(phase), ready)
 }
 
 // containerTrouble describes the first container that waits or has crashed. It leaves out the
@@ -154,7 +154,7 @@ func pod(o object) wait.Verdict {
 func containerTrouble(o object) string {
 	for _, list := range []string{"initContainerStatuses", "containerStatuses"} {
 		for container := range o.status.each(list) {
-			name := quoted(container.text("name"))
+			name := wait.OneLine(container.text("name"))
 			if reason := container.text("state", "waiting", "reason"); reason != "" {
 				return "; container " + name + " is waiting" + because(reason, "")
 			}
