@@ -223,6 +223,9 @@ func (c *Client) link(ctx context.Context) (*link, error) {
 	return c.current, nil
 }
 
+// SameSettings reports whether a connection made for one config of a Source will do for another.
+func SameSettings(a, b *rest.Config) bool { return fingerprint(a) == fingerprint(b) }
+
 func fingerprint(config *rest.Config) [sha256.Size]byte {
 	var proxy *url.URL
 	if config.Proxy != nil {

@@ -41,16 +41,6 @@ type Conn struct {
 	dials         atomic.Int64
 }
 
-// Connect returns a Conn for the source's present settings. It dials with the first request.
-// The error is a wait.JudgedError.
-func Connect(ctx context.Context, source Source) (*Conn, error) {
-	config, err := source.Config(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return NewConn(config)
-}
-
 // NewConn returns a Conn for config. It honours config.Dial, and speaks HTTP/1.1 alone if
 // config.NextProtos leaves out "h2". The error is a wait.JudgedError.
 func NewConn(config *rest.Config) (*Conn, error) {
