@@ -12,18 +12,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"terraform-provider-readiness/internal/kube/manifest"
 	"terraform-provider-readiness/internal/kube/status"
 	"terraform-provider-readiness/internal/wait"
 )
 
-const (
-	parallelDryRuns = 8
-	// listedSamples is how many samples that did not pass an error lists.
-	listedSamples = 20
-)
+// listedSamples is how many samples that did not pass an error lists.
+const listedSamples = 20
 
 // Admission is what must be true of a cluster's admission control. It is found out by dry runs,
 // so nothing is ever stored.
@@ -43,19 +39,11 @@ type Admission struct {
 // CheckSamples refuses objects for which no dry run can be asked.
 func CheckSamples(objects []manifest.Object) error {
 	for _, object := range objects {
-		_, err := ParseAPIVersion(object.APIVersion)
-		err = cmp.Or(err, CheckKind(object.Kind))
-		if object.Namespace != "" {
-			err = cmp.Or(err, CheckNamespace(object.Namespace))
-		}
-		switch {
-		case object.Name != "":
-			err = cmp.Or(err, CheckName(object.Name))
-		case object.GenerateName == "":
+		if object.Name == "" && object.GenerateName == "" {
 			return object.Errorf("the %s needs metadata.name or metadata.generateName", object.Kind)
 		}
-		if err != nil {
-			return object.Errorf("%s", err)
+		if err := checkPath(object); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -70,7 +58,7 @@ func (a Admission) Look(ctx context.Context, client *Client) wait.Verdict {
 	trials := make([]trial, len(a.Samples))
 	verdicts := make([]wait.Verdict, len(a.Samples))
 	var group errgroup.Group
-	group.SetLimit(parallelDryRuns)
+	group.SetLimit(parallelReads)
 	for i, sample := range a.Samples {
 		group.Go(func() error {
 			trials[i] = trial{sample: sample, namespace: cmp.Or(sample.Namespace, a.Namespace, DefaultNamespace)}
@@ -149,7 +137,7 @@ func (t trial) String() string {
 // run asks for what applying the sample would do now: an update if it exists, else a create.
 // Webhooks tell the two apart, and creating needs no other permission than that.
 func (t *trial) run(ctx context.Context, client *Client) {
-	t.resource, t.err = client.Resolve(ctx, schema.FromAPIVersionAndKind(t.sample.APIVersion, t.sample.Kind))
+	t.resource, t.err = client.Resolve(ctx, kindOf(t.sample))
 	if t.err != nil {
 		return
 	}

@@ -20,7 +20,6 @@ var (
 		{GroupVersionKind: admissionRegistration.WithKind("MutatingWebhookConfiguration"), Plural: "mutatingwebhookconfigurations"},
 		{GroupVersionKind: admissionRegistration.WithKind("ValidatingWebhookConfiguration"), Plural: "validatingwebhookconfigurations"},
 	}
-	sampleNamespaces = Resource{GroupVersionKind: schema.GroupVersionKind{Version: "v1", Kind: "Namespace"}, Plural: "namespaces"}
 )
 
 // webhook is everything registered under one name, often both a mutating and a validating entry.
@@ -122,7 +121,7 @@ func (e webhookEntry) covers(t trial) bool {
 
 func (e webhookEntry) deselects(ctx context.Context, client *Client, t trial) string {
 	if selector, ok := narrowing(e.NamespaceSelector); ok && t.resource.Namespaced {
-		namespace, err := client.Get(ctx, sampleNamespaces, "", t.namespace)
+		namespace, err := client.Get(ctx, namespaces, "", t.namespace)
 		if err == nil && !selector.Matches(labels.Set(namespace.GetLabels())) {
 			return fmt.Sprintf("its namespaceSelector (%s) does not match namespace %q", selector, t.namespace)
 		}

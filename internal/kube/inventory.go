@@ -38,15 +38,27 @@ func ReadInventory(text string) ([]manifest.Object, error) {
 		return nil, err
 	}
 	for _, object := range objects {
-		_, err := ParseAPIVersion(object.APIVersion)
-		if err = cmp.Or(err, CheckKind(object.Kind), CheckName(object.Name)); err == nil && object.Namespace != "" {
-			err = CheckNamespace(object.Namespace)
-		}
-		if err != nil {
-			return nil, object.Errorf("%s", err)
+		if err := checkPath(object); err != nil {
+			return nil, err
 		}
 	}
 	return objects, nil
+}
+
+// checkPath refuses an object whose kind, namespace or name cannot be part of a request's path.
+func checkPath(object manifest.Object) error {
+	_, err := ParseAPIVersion(object.APIVersion)
+	err = cmp.Or(err, CheckKind(object.Kind))
+	if object.Name != "" {
+		err = cmp.Or(err, CheckName(object.Name))
+	}
+	if object.Namespace != "" {
+		err = cmp.Or(err, CheckNamespace(object.Namespace))
+	}
+	if err != nil {
+		return object.Errorf("%s", err)
+	}
+	return nil
 }
 
 // CheckRuleFor refuses a second rule for a kind, and one that was meant for a kind in the
