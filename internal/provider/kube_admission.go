@@ -103,7 +103,7 @@ func bindKubeAdmission(e *env, args kubeAdmissionArgs) (gate.Subject[struct{}], 
 	return gate.Subject[struct{}]{
 		ID:          id,
 		What:        what,
-		Probe:       func(ctx context.Context) (struct{}, wait.Verdict) { return struct{}{}, admission.Look(ctx, client) },
+		Probe:       withoutOutputs(func(ctx context.Context) wait.Verdict { return admission.Look(ctx, client) }),
 		LookTimeout: admissionLookTimeout,
 	}, nil
 }

@@ -70,12 +70,8 @@ func bindKubeEndpoint(e *env, args kubeEndpointArgs) (gate.Subject[struct{}], er
 		return gate.Subject[struct{}]{}, err
 	}
 	endpoint := kube.Endpoint{MinReadyNodes: int(args.MinReadyNodes)}
-	for _, text := range args.APIResources {
-		kind, err := kube.ParseKind(text)
-		if err != nil {
-			return gate.Subject[struct{}]{}, gate.On("api_resources", err)
-		}
-		endpoint.APIResources = append(endpoint.APIResources, kind)
+	if endpoint.APIResources, err = parseEach("api_resources", args.APIResources, kube.ParseKind); err != nil {
+		return gate.Subject[struct{}]{}, err
 	}
 	for _, permission := range args.Permissions {
 		endpoint.Permissions = append(endpoint.Permissions, kube.Permission(permission))

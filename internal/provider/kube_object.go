@@ -68,18 +68,12 @@ func bindKubeObject(e *env, args kubeObjectArgs) (gate.Subject[kubeObjectOutputs
 		return gate.Subject[kubeObjectOutputs]{}, err
 	}
 	return observed(targetSubject[kubeObjectOutputs](target), objects.Observe(client), func(found kube.ObjectValues) kubeObjectOutputs {
-		out := kubeObjectOutputs{Values: found.Outputs, SensitiveValues: map[string]string{}}
+		out := kubeObjectOutputs{Values: found.Outputs, SensitiveValues: map[string]string{}, IP: nullIfEmpty(found.IP), Hostname: nullIfEmpty(found.Hostname)}
 		if out.Values == nil {
 			out.Values = map[string]string{}
 		}
 		if target.IsSecret() {
 			out.Values, out.SensitiveValues = out.SensitiveValues, out.Values
-		}
-		if found.IP != "" {
-			out.IP = &found.IP
-		}
-		if found.Hostname != "" {
-			out.Hostname = &found.Hostname
 		}
 		return out
 	}), nil

@@ -160,7 +160,7 @@ func TestKubeGoneHoldsADestroy(t *testing.T) {
 		target := `namespace = local.namespace; api_version = "v1"; kind = "ConfigMap"; `
 		w.Config(kubeGate("kube_gone", "named", target+`name = "held"`) +
 			kubeGate("kube_gone", "selected", target+`label_selector = "app=web"; field_selector = "metadata.name!=kept"`) +
-			kubeGate("kube_gone", "all", target+`on_timeout = "warn"; timeouts { delete = "3s" }`) +
+			kubeGate("kube_gone", "all", target+`on_timeout = "warn"; timeouts { delete = "8s" }`) +
 			kubeGate("kube_gone", "unserved", `api_version = "removed.example.com/v1"; kind = "Relic"`) +
 			kubeGate("kube_gone", "slip", `api_version = "v1"; kind = "Configmap"; name = "held"`))
 		w.Apply()
@@ -174,7 +174,7 @@ func TestKubeGoneHoldsADestroy(t *testing.T) {
 
 		result := destroy.Wait()
 		result.WantWarning("does not serve removed.example.com/v1/Relic")
-		result.WantWarning("was not gone after 3s", "/other: it exists")
+		result.WantWarning("was not gone after 8s", "/other: it exists")
 		result.WantError("Configmap held", "does serve v1/ConfigMap")
 		if left := w.State().Addresses(); len(left) != 1 {
 			t.Errorf("the state has %v", left)

@@ -1,14 +1,12 @@
 package provider
 
 import (
-	"context"
 	"errors"
 	"strings"
 
 	"terraform-provider-readiness/internal/gate"
 	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/kube/status"
-	"terraform-provider-readiness/internal/wait"
 )
 
 // kubeTargetArgs say which objects a gate is about.
@@ -59,13 +57,7 @@ func targetSubject[Out any](target kube.Target) gate.Subject[Out] {
 
 // observed returns subject with the probes and hooks of observer. convert turns what it finds into outputs.
 func observed[Found, Out any](subject gate.Subject[Out], observer *kube.Observer[Found], convert func(Found) Out) gate.Subject[Out] {
-	converted := func(probe wait.Probe[Found]) wait.Probe[Out] {
-		return func(ctx context.Context) (Out, wait.Verdict) {
-			found, verdict := probe(ctx)
-			return convert(found), verdict
-		}
-	}
-	subject.Probe, subject.Refresh = converted(observer.Look), converted(observer.LookOnce)
+	subject.Probe, subject.Refresh = withOutputs(observer.Look, convert), withOutputs(observer.LookOnce, convert)
 	subject.Wake, subject.Explain, subject.Close = observer.Wake(), observer.Explain, observer.Close
 	return subject
 }

@@ -9,6 +9,8 @@ import (
 	"os"
 	"strings"
 
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
 	"terraform-provider-readiness/internal/gate"
 	"terraform-provider-readiness/internal/kube"
 )
@@ -70,7 +72,7 @@ var kubernetesBlock = gate.Block{
 		},
 		{
 			Name: "config_raw", Sensitive: true, ConflictsWith: notWithGKE,
-			Check:       setting("config_raw", func(text string) (any, error) { return kube.ParseKubeconfig([]byte(text)) }),
+			Check:       setting("config_raw", func(text string) (*clientcmdapi.Config, error) { return kube.ParseKubeconfig([]byte(text)) }),
 			Description: "The text of a kubeconfig.",
 		},
 		{
