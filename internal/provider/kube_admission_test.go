@@ -96,19 +96,13 @@ func rewriteImage(webhook.Request) webhook.Answer {
 	return webhook.Answer{Patch: `[{"op": "replace", "path": "/spec/containers/0/image", "value": "proxy:1"}]`}
 }
 
-// withServiceAccount gives a namespace what its controller would, so that Pods are admitted.
-func withServiceAccount(cluster *controlplane.Cluster, namespace string) string {
-	cluster.Apply(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: ` + namespace + `}}`)
-	return namespace
-}
-
 func TestKubeAdmissionNeedsEvidenceThatAnInjectorRan(t *testing.T) {
 	cli.Each(t, func(t *testing.T, c cli.CLI) {
 		cluster, hook := controlplane.Shared(t), webhook.Start(t)
 		hook.Decide(func(webhook.Request) webhook.Answer { return webhook.Answer{Crash: true} })
 		w := c.Workspace(t)
 		w.Config(`provider "readiness" {` + cluster.Block() + "}\n" +
-			fmt.Sprintf(injectorGate, "injector", withServiceAccount(cluster, cluster.Namespace), "null", "5m"))
+			fmt.Sprintf(injectorGate, "injector", cluster.Namespace, "null", "5m"))
 
 		apply := w.StartApply()
 		apply.AwaitProgress("accepted but not mutated")
@@ -134,7 +128,7 @@ func TestKubeAdmissionSaysWhyItGaveUp(t *testing.T) {
 
 		w := c.Workspace(t)
 		w.Config(`provider "readiness" {` + cluster.Block() + "}\n" +
-			fmt.Sprintf(injectorGate, "unselected", withServiceAccount(cluster, cluster.NewNamespace()), `["`+injector.Name+`"]`, "6s") +
+			fmt.Sprintf(injectorGate, "unselected", cluster.NewNamespace(), `["`+injector.Name+`"]`, "6s") +
 			fmt.Sprintf(`
 				locals {
 				  sample = "{apiVersion: v1, kind: ConfigMap, metadata: {name: probe, namespace: %s}}"
