@@ -33,8 +33,6 @@ type Settings struct {
 	// UnreachableWarning reports those scopes by this warning code
 	// (UNREACHABLE or PARTIAL_SUCCESS) in place of the unreachables list.
 	UnreachableWarning string
-	// TokenLifetime is the life of issued tokens. Zero means an hour.
-	TokenLifetime time.Duration
 }
 
 // Sim is a running simulator. Its methods may be called at any moment, from

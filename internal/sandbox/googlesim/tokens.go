@@ -1,7 +1,6 @@
 package googlesim
 
 import (
-	"cmp"
 	"crypto"
 	"crypto/rand"
 	"crypto/rsa"
@@ -64,7 +63,7 @@ func tokenRoutes() []route {
 }
 
 func (w *world) issue(email string, scopes []string) (Token, time.Duration) {
-	life := cmp.Or(w.settings.TokenLifetime, time.Hour)
+	const life = time.Hour
 	token := Token{Value: "simulated-" + rand.Text(), Account: email, Expires: time.Now().Add(life), Scopes: scopes}
 	w.put(token)
 	return token, life
