@@ -21,7 +21,7 @@ type failure struct {
 func (f failure) summary() string {
 	switch f.Ending {
 	case wait.GaveUpFailed:
-		return fmt.Sprintf("%s will not become %s", f.what, f.goal)
+		return fmt.Sprintf("%s will not be %s", f.what, f.goal)
 	case wait.GaveUpDenied:
 		return fmt.Sprintf("%s could not be checked: refused for %s", f.what, short(f.policy.DenialGrace))
 	case wait.GaveUpInterrupted:

@@ -53,7 +53,7 @@ func TestTuningDecidesTheEnding(t *testing.T) {
 		verdict                 wait.Verdict
 		config, summary, detail string
 	}{
-		"fail fast":     {wait.Failedf("x"), ``, "will not become ready", "Waited 0s."},
+		"fail fast":     {wait.Failedf("x"), ``, "will not be ready", "Waited 0s."},
 		"no fail fast":  {wait.Failedf("x"), `, "fail_fast": false`, "was not ready after 20m", "Waited 20m."},
 		"default grace": {wait.Deniedf("x"), ``, "refused for 3m", "raise denial_grace"},
 		"own grace":     {wait.Deniedf("x"), `, "denial_grace": "90s"`, "refused for 1m30s", "Waited 1m30s."},

@@ -165,7 +165,7 @@ func checkNodes(ctx context.Context, client *Client, wanted int) wait.Verdict {
 			Hintf("No other node has registered. A pool that scales from zero, as Autopilot's do, adds nodes only for Pods.")
 	default:
 		return wait.Pendingf("%d of %d wanted nodes are ready", ready, wanted).
-			Detailf("Not ready, cordoned or being deleted: %s.", wait.SomeOf(others, 10)).Hintf("See: kubectl describe nodes")
+			Detailf("Not ready, cordoned or being deleted: %s.", wait.SomeOf(others, 10)).Hintf("Run kubectl describe nodes to see why.")
 	}
 }
 

@@ -74,7 +74,7 @@ func bindComputeUnused(e *env, args computeUnusedArgs) (gate.Subject[struct{}], 
 		ids[i] = name.String()
 	}
 
-	subject := gate.Subject[struct{}]{ID: strings.Join(ids, ","), What: "The " + names[0].What(), Goal: "unused", LookTimeout: computeUnusedLookTimeout}
+	subject := gate.Subject[struct{}]{ID: strings.Join(ids, ","), What: "The " + names[0].What(), Goal: "released", LookTimeout: computeUnusedLookTimeout}
 	if len(names) > 1 {
 		subject.What += fmt.Sprintf(" (with %d more)", len(names)-1)
 	}

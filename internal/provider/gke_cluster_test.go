@@ -162,7 +162,7 @@ resource "readiness_gke_cluster" "nodes" {
 		result := apply.Wait()
 		result.WantError("readiness_gke_cluster.nodes", "DEGRADED")
 		result.WantError(`"all_pools"`, `node pool "bad" is RUNNING_WITH_ERROR`, "statuses")
-		result.WantError(`"broken"`, "will not become ready", "The zone is full. (GCE_STOCKOUT)")
+		result.WantError(`"broken"`, "will not be ready", "The zone is full. (GCE_STOCKOUT)")
 		result.WantError(`"dns"`, "dns endpoint turned off", "allow_external_traffic")
 		result.WantError(`"proxy"`, "answers 403 for "+served.Endpoint)
 		want := []string{"no_pools", "one_pool", "operations", "place", "statuses"}

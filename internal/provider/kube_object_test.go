@@ -110,7 +110,7 @@ status: {containerStatuses: [{name: main, image: web, imageID: "", ready: false,
 			kubeGate("kube_object", "leaky", secret+`ready_when = "object.data[object.data.password] == ''"; timeouts { create = "3s" }`))
 
 		result := w.TryApply()
-		result.WantError("Deployment "+cluster.Namespace+"/web will not become ready", "ProgressDeadlineExceeded", "web-1: container main is waiting, ImagePullBackOff")
+		result.WantError("Deployment "+cluster.Namespace+"/web will not be ready", "ProgressDeadlineExceeded", "web-1: container main is waiting, ImagePullBackOff")
 		result.WantError(`no matches for kind "Deploymnet"`, "does serve apps/v1/Deployment")
 		result.WantError("readiness_kube_object.failed", "failed_when is true")
 		result.WantError("readiness_kube_object.leaky")

@@ -118,6 +118,6 @@ resource "terraform_data" "next" {
 	apply.AwaitProgress("pending", "backendServices/a")
 	sim.Delete(googlesim.BackendService{Name: "a"})
 	result := apply.Wait().WantSuccess()
-	result.WantWarning("was not unused after 1s", "on_timeout")
+	result.WantWarning("was not released after 1s", "on_timeout")
 	result.WantChanges(map[string]string{"terraform_data.next": "create"})
 }

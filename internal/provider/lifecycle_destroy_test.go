@@ -79,14 +79,14 @@ data "readiness_compute_unused" "warn" {
   on_timeout = "warn"
   timeouts { read = "1s" }
 }`)
-		w.Apply().WantWarning("was not unused after 1s")
+		w.Apply().WantWarning("was not released after 1s")
 		w.WantAttribute("data.readiness_compute_unused.warn", "ready", "false")
 		w.WantAttribute("data.readiness_compute_unused.warn", "ready_at", "null")
 		w.Write("data.tf", "")
 
 		destroy := w.TryDestroy()
-		destroy.WantError("was not unused after 6s", "backendServices/a", "READINESS_SKIP_DESTROY_WAITS=1")
-		destroy.WantWarning("was not unused after 6s", "backendServices/b", "on_timeout")
+		destroy.WantError("was not released after 6s", "backendServices/a", "READINESS_SKIP_DESTROY_WAITS=1")
+		destroy.WantWarning("was not released after 6s", "backendServices/b", "on_timeout")
 		if state := w.State(); !state.Has("readiness_compute_unused.fail") || state.Has("readiness_compute_unused.warn") {
 			t.Errorf("the state holds %v", state.Addresses())
 		}

@@ -57,6 +57,6 @@ func TestAFailedSQLInstanceTellsWhy(t *testing.T) {
 			googlesim.SQLOperation{Name: "create", Instance: "db", Type: "CREATE", ErrorCode: "NETWORK_NOT_PEERED", Error: "The network is not peered."},
 		)
 		w.Config(`resource "readiness_sql_instance" "db" { instance = "db" }`)
-		w.TryApply().WantError("will not become ready", "operation CREATE failed with NETWORK_NOT_PEERED The network is not peered", "readiness_network_peering")
+		w.TryApply().WantError("will not be ready", "operation CREATE failed with NETWORK_NOT_PEERED The network is not peered", "readiness_network_peering")
 	})
 }
