@@ -76,7 +76,7 @@ func read(path string) ([]labelled, error) {
 			cases = append(cases, c)
 		case "Suspended", "Unknown":
 		default:
-			return nil, fmt.Errorf("line %d: the label %q is not known", number, c.Label)
+			return nil, fmt.Errorf("line %d: the label %q is not known: use Healthy, Progressing, Degraded, Missing, Suspended or Unknown", number, c.Label)
 		}
 	}
 	if lines.Err() == nil && len(cases) == 0 {
