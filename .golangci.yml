@@ -2,6 +2,8 @@ version: "2"
 
 run:
   build-tags: [acceptance, live]
+  # Otherwise a run in any other checkout on the machine fails this one.
+  allow-parallel-runners: true
 
 linters:
   default: standard

@@ -6,6 +6,9 @@ TESTFLAGS ?=
 # Every target compiles with the same settings, so all but the race run share one build cache.
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(GOFLAGS) -trimpath)
+# The linter caches findings with absolute paths, and under -trimpath its keys are the same in every
+# checkout. So each place gets a cache of its own, or it would be judged by another's files.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.build/lint/$(firstword $(shell pwd -P | cksum))
 
 NAME := terraform-provider-readiness
 PLUGINS = $(HOME)/.terraform.d/plugins/terraform.local/readiness/readiness
