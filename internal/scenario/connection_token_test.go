@@ -11,12 +11,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"terraform-provider-readiness/internal/sandbox/controlplane"
 	"terraform-provider-readiness/internal/sandbox/googlesim"
 )
 
 // googleFront stands before the API server and takes Google's live tokens, as GKE's does.
+// It fails its first /readyz, so that there is sure to be a hold: a token can be renewed without one.
 // It returns a function that lists the tokens it has been shown.
 func (s *relayStack) googleFront() (*controlplane.Front, func() []string) {
 	s.t.Helper()
@@ -28,6 +30,7 @@ func (s *relayStack) googleFront() (*controlplane.Front, func() []string) {
 	var (
 		mu    sync.Mutex
 		shown = map[string]bool{}
+		asked atomic.Bool
 	)
 	front.Handle(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		token := strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer ")
@@ -36,6 +39,10 @@ func (s *relayStack) googleFront() (*controlplane.Front, func() []string) {
 		mu.Unlock()
 		if _, ok := s.sim.Authenticate(token); !ok {
 			controlplane.Refuse(http.StatusUnauthorized).ServeHTTP(w, req)
+			return
+		}
+		if req.URL.Path == "/readyz" && !asked.Swap(true) {
+			controlplane.Refuse(http.StatusInternalServerError).ServeHTTP(w, req)
 			return
 		}
 		req.Header.Set("Authorization", "Bearer "+front.Token)
