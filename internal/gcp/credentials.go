@@ -70,6 +70,10 @@ func findCredentials(settings Settings, client *http.Client) (*auth.Credentials,
 	}
 
 	found, err := credentials.DetectDefault(new(options))
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		// The path is not named, since it may be the key itself.
+		err = errors.New("GOOGLE_APPLICATION_CREDENTIALS is not the path of a file that can be read: " + failure.Err.Error())
+	}
 	switch {
 	case err != nil:
 		return nil, wait.Failedf("no usable Google credentials were found").Detailf("%v", err).

@@ -90,6 +90,19 @@ func TestCredentialsAreLookedForOnUseAndAgainAfterAFailure(t *testing.T) {
 	}
 }
 
+func TestAKeyInPlaceOfItsPathIsNotQuoted(t *testing.T) {
+	sim, _ := worldWithNetwork(t)
+	emptyHome(t, sim)
+	key := sim.Key(deployerAccount)
+	for _, value := range []string{key, base64.StdEncoding.EncodeToString([]byte(key))} {
+		t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", value)
+		got := expectJudged(t, readNetwork(t, clientAt(sim, Settings{})), wait.Failed, "GOOGLE_APPLICATION_CREDENTIALS is not the path of a file")
+		if strings.Contains(allText(got), value[:40]) {
+			t.Errorf("the key is in: %s", allText(got))
+		}
+	}
+}
+
 func TestUnusableCredentialsFailWithoutBeingQuoted(t *testing.T) {
 	sim, _ := worldWithNetwork(t)
 	const secret = "hunter2"

@@ -122,9 +122,10 @@ func inlineFiles(cluster *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) err
 		path *string
 		data *[]byte
 	}{
-		{"certificate-authority", &cluster.CertificateAuthority, &cluster.CertificateAuthorityData},
-		{"client-certificate", &user.ClientCertificate, &user.ClientCertificateData},
-		{"client-key", &user.ClientKey, &user.ClientKeyData},
+		{"certificate-authority " + cluster.CertificateAuthority, &cluster.CertificateAuthority, &cluster.CertificateAuthorityData},
+		{"client-certificate " + user.ClientCertificate, &user.ClientCertificate, &user.ClientCertificateData},
+		// These paths are not named, since each may be the secret itself, put in the wrong field.
+		{"client-key file", &user.ClientKey, &user.ClientKeyData},
 		{"tokenFile", &user.TokenFile, &token},
 	} {
 		if *file.path == "" {

@@ -36,7 +36,7 @@ type kubeconfigFile struct {
 // load returns the file's content, which the caller must not change.
 func (f *kubeconfigFile) load() (*clientcmdapi.Config, error) {
 	path := input.ExpandHome(f.path)
-	data, err := readFile("kubeconfig", path)
+	data, err := readFile("kubeconfig "+path, path)
 	if err != nil {
 		return nil, err
 	}
@@ -66,17 +66,21 @@ func (f *kubeconfigFile) load() (*clientcmdapi.Config, error) {
 }
 
 // readFile reads a file that the apply may not have written yet. An empty one is being written.
+// Its errors call the file what, and do not otherwise give its path.
 func readFile(what, path string) ([]byte, error) {
 	data, err := os.ReadFile(path) //nolint:gosec // The user names the file.
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, wait.Pendingf("%s %s does not exist", what, path).Hintf(writtenLaterHint).Err(fs.ErrNotExist)
+		return nil, wait.Pendingf("%s does not exist", what).Hintf(writtenLaterHint).Err(fs.ErrNotExist)
 	case errors.Is(err, fs.ErrPermission):
-		return nil, wait.Deniedf("%s %s may not be read", what, path).Hintf("Check the file's owner and mode.").Err(err)
+		return nil, wait.Deniedf("%s may not be read", what).Hintf("Check the file's owner and mode.").Err(err)
 	case err != nil:
 		return nil, wait.Failedf("%s cannot be read: %s", what, err).Err(err)
 	case len(bytes.TrimSpace(data)) == 0:
-		return nil, wait.Pendingf("%s %s is empty", what, path).Hintf(writtenLaterHint).Err(fs.ErrNotExist)
+		return nil, wait.Pendingf("%s is empty", what).Hintf(writtenLaterHint).Err(fs.ErrNotExist)
 	}
 	return data, nil
 }

@@ -73,9 +73,14 @@ func TestFilesBesideAKubeconfig(t *testing.T) {
 	).Replace(kubeconfigOf("a", *direct.Host)))
 	settings := Settings{ConfigPath: &path}
 	probe := Endpoint{}.Probe(mustSource(t, settings))
-	for _, file := range [][2]string{{"ca.pem", ca.PEM}, {"alice.pem", alice.CertPEM}, {"alice.key", alice.KeyPEM}, {"token", "abc\n"}} {
-		wantVerdict(t, lookWith(t, probe), wait.Pending, filepath.Join(dir, file[0])+" does not exist")
-		writeFile(t, dir, file[0], file[1])
+	for _, file := range []struct{ name, content, called string }{
+		{"ca.pem", ca.PEM, filepath.Join(dir, "ca.pem")},
+		{"alice.pem", alice.CertPEM, filepath.Join(dir, "alice.pem")},
+		{"alice.key", alice.KeyPEM, "client-key file"},
+		{"token", "abc\n", "tokenFile"},
+	} {
+		wantVerdict(t, lookWith(t, probe), wait.Pending, file.called+" does not exist")
+		writeFile(t, dir, file.name, file.content)
 	}
 	wantVerdict(t, lookWith(t, probe), wait.Ready)
 	if token := configOf(t, settings).BearerToken; token != "abc" {
@@ -100,18 +105,20 @@ func TestKubeconfigsThatCannotBeUsed(t *testing.T) {
 		state            wait.State
 		want             string
 	}{
-		"empty":        {"\n", "", wait.Pending, "is empty"},
-		"context":      {good, "b", wait.Pending, `has no context "b" (its contexts: "a")`},
-		"odd name":     {with("{name: a, cluster", `{name: "a\n", cluster`), "", wait.Pending, `(its clusters: "a\n")`},
-		"another kind": {with("kind: Config", "kind: config"), "", wait.Failed, `must be "v1" and "Config"`},
-		"none current": {with("current-context: a", ""), "", wait.Pending, "has no current context"},
-		"cluster":      {with("{cluster: a", "{cluster: x"), "", wait.Pending, `has no cluster "x"`},
-		"user":         {with("user: a}", "user: x}"), "", wait.Pending, `has no user "x"`},
-		"no server":    {kubeconfigOf("a", ""), "", wait.Failed, "its server has no host name"},
-		"syntax":       {good + "\ttoken-a: [", "", wait.Failed, "line 7"},
-		"a token":      {"token-a", "", wait.Failed, "is not a kubeconfig"},
-		"proxy":        {with("{server", "{proxy-url: 'ftp://me:token-a@p', server"), "", wait.Failed, "proxy-url"},
-		"old plugin":   {with("token: token-a", "auth-provider: {name: gcp}"), "", wait.Failed, "use an exec plugin"},
+		"empty":            {"\n", "", wait.Pending, "is empty"},
+		"context":          {good, "b", wait.Pending, `has no context "b" (its contexts: "a")`},
+		"odd name":         {with("{name: a, cluster", `{name: "a\n", cluster`), "", wait.Pending, `(its clusters: "a\n")`},
+		"another kind":     {with("kind: Config", "kind: config"), "", wait.Failed, `must be "v1" and "Config"`},
+		"none current":     {with("current-context: a", ""), "", wait.Pending, "has no current context"},
+		"cluster":          {with("{cluster: a", "{cluster: x"), "", wait.Pending, `has no cluster "x"`},
+		"user":             {with("user: a}", "user: x}"), "", wait.Pending, `has no user "x"`},
+		"no server":        {kubeconfigOf("a", ""), "", wait.Failed, "its server has no host name"},
+		"syntax":           {good + "\ttoken-a: [", "", wait.Failed, "line 7"},
+		"a token":          {"token-a", "", wait.Failed, "is not a kubeconfig"},
+		"proxy":            {with("{server", "{proxy-url: 'ftp://me:token-a@p', server"), "", wait.Failed, "proxy-url"},
+		"token for a path": {with("token: token-a", "tokenFile: token-a"), "", wait.Pending, "tokenFile does not exist"},
+		"key for a path":   {with("token: token-a", "client-key: "+strings.Repeat("token-a", 50)), "", wait.Failed, "client-key file cannot be read"},
+		"old plugin":       {with("token: token-a", "auth-provider: {name: gcp}"), "", wait.Failed, "use an exec plugin"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			verdict := lookAtEndpoint(t, Settings{ConfigPath: new(writeFile(t, dir, name, tc.content)), ConfigContext: tc.context})

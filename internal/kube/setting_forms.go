@@ -39,6 +39,14 @@ func ParseHost(host string) (*url.URL, error) {
 	return u, nil
 }
 
+// ParseConfigPath drops the space around the path of a kubeconfig.
+func ParseConfigPath(path string) (string, error) {
+	if input.IsContent(path) {
+		return "", errors.New("holds a kubeconfig's content, not its path: give the text as config_raw")
+	}
+	return strings.TrimSpace(path), nil
+}
+
 // ParseProxyURL reads the address of an HTTP or SOCKS proxy.
 func ParseProxyURL(proxy string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimSpace(proxy))

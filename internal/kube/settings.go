@@ -78,6 +78,14 @@ func text(s *string) string {
 
 // checkPlace makes sure that the settings locate exactly one cluster.
 func (s Settings) checkPlace() error {
+	if _, err := ParseConfigPath(text(s.ConfigPath)); err != nil {
+		return &SettingError{"config_path", err}
+	}
+	for _, path := range s.ConfigPaths {
+		if _, err := ParseConfigPath(path); err != nil {
+			return &SettingError{"config_paths", err}
+		}
+	}
 	switch {
 	case s.Host != nil && text(s.Host) == "":
 		return &SettingError{"host", errEmpty}

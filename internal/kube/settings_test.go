@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"sync/atomic"
@@ -32,6 +33,8 @@ func TestBadSettingsAreRefusedByNameWithoutQuotingThem(t *testing.T) {
 		{"host", Settings{Host: new("ftp://a")}},
 		{"host", Settings{Host: new("https://me:hunter2@a")}},
 		{"config_path", Settings{ConfigPath: new("")}},
+		{"config_path", Settings{ConfigPath: new(kubeconfigOf("hunter2", "https://a"))}},
+		{"config_paths", Settings{ConfigPaths: filepath.SplitList(kubeconfigOf("hunter2", "https://a"))}},
 		{"config_paths", Settings{ConfigPaths: []string{}}},
 		{"config_paths", Settings{ConfigPath: new("a"), ConfigPaths: []string{"b"}}},
 		{"config_raw", Settings{ConfigRaw: new("\n")}},

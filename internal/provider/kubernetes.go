@@ -51,11 +51,11 @@ var kubernetesBlock = gate.Block{
 		"The `KUBE_*` variables apply to the provider's only.",
 	Attributes: []gate.Attribute{
 		{
-			Name: "config_path", ConflictsWith: notWithGKE,
+			Name: "config_path", ConflictsWith: notWithGKE, Check: setting("config_path", kube.ParseConfigPath),
 			Description: "The path of a kubeconfig. It is read when the gate looks, so the same apply may write it. Or `KUBE_CONFIG_PATH`.",
 		},
 		{
-			Name: "config_paths", Kind: gate.Strings, ConflictsWith: notWithGKE,
+			Name: "config_paths", Kind: gate.Strings, ConflictsWith: notWithGKE, Check: setting("config_paths", kube.ParseConfigPath),
 			Description: "Paths of kubeconfigs, merged as kubectl merges them. Or `KUBE_CONFIG_PATHS`.",
 		},
 		{

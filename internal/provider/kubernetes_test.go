@@ -44,3 +44,16 @@ func TestAMistakeInTheProvidersConnectionSaysWhereItIs(t *testing.T) {
 		}
 	}
 }
+
+func TestAKubeconfigInPlaceOfItsPathIsRefusedUnquoted(t *testing.T) {
+	for _, variable := range []string{"KUBE_CONFIG_PATH", "KUBE_CONFIG_PATHS"} {
+		t.Run(variable, func(t *testing.T) {
+			t.Setenv("KUBE_CONFIG_PATH", "")
+			t.Setenv(variable, "users:\n- name: a\n  user: {token: hunter2}\n")
+			_, err := (&env{settings: &settings{}}).kubeClient(nil)
+			if err == nil || !strings.Contains(err.Error(), "config_raw") || strings.Contains(err.Error(), "hunter2") {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}
