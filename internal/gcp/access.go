@@ -21,14 +21,13 @@ type AccessTarget struct {
 
 // AccessProbe returns a probe to which a missing grant is pending, since that is what it waits for.
 func (c *Client) AccessProbe(target AccessTarget) wait.Probe[struct{}] {
-	caller := c
-	if target.Account != "" {
-		caller = c.Impersonating(target.Account)
-		caller.guest = true
-	}
 	return func(ctx context.Context) (struct{}, wait.Verdict) {
 		var checks []wait.Verdict
+		caller := c
 		if target.Account != "" {
+			// Each look gets a token of its own: while a grant spreads, one success vouches for no other.
+			caller = c.Impersonating(target.Account)
+			caller.guest = true
 			if _, err := caller.Token(ctx); err != nil {
 				return struct{}{}, judgeAwaited(err)
 			}

@@ -137,6 +137,10 @@ func TestCheckingAsAnotherAccountWaitsForEachGrant(t *testing.T) {
 	// It needs nothing of Service Usage, which the provider's own identity asks.
 	sim.Put(googlesim.Account{Email: readerAccount, Allow: []string{"compute.*"}})
 	look(wait.Ready)
+	// The right to impersonate comes and goes while it spreads.
+	sim.Fail(googlesim.Match{Service: "iamcredentials"}, googlesim.Status(403), 1)
+	look(wait.Pending, "impersonation failed")
+	look(wait.Ready)
 }
 
 func TestAnAccountThatIsCheckedNeedsNoRightToTheBillingProject(t *testing.T) {
