@@ -31,6 +31,17 @@ func computeRead(name Name) Call {
 	return Call{Service: Compute, Path: name.Path(), Project: name.Project, Permission: "compute." + collection + ".get", What: what}
 }
 
+// ownName returns name as the resource's own link has it, with the project's id in place of a number.
+func (c *Client) ownName(ctx context.Context, name Name) (Name, error) {
+	resource, err := Get[struct {
+		SelfLink string `json:"selfLink"`
+	}](ctx, c, computeRead(name))
+	if own, ok := ParseLink(resource.SelfLink); ok {
+		return own, nil
+	}
+	return name, err
+}
+
 // fetched is the outcome of one of several reads.
 type fetched[T any] struct {
 	value T

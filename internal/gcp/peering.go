@@ -61,6 +61,18 @@ func (c *Client) PeeringProbe(target PeeringTarget) wait.Probe[Peering] {
 			return Peering{}, wait.VerdictOf(err)
 		}
 		peering, verdict := target.judge(network)
+		if verdict.State == wait.Ready && numberPattern.MatchString(target.Peer.Project) && peering.Peer != target.Peer {
+			// A number matches any project's id, so the peering may be with a namesake of the peer.
+			switch peer, err := c.ownName(ctx, target.Peer); {
+			case err == nil:
+				target.Peer = peer
+				peering, verdict = target.judge(network)
+			case IsForbidden(err):
+				verdict = verdict.Warnf("%s was taken for %s, which may not be read. To be sure of the peer, give peer_network with its project's id.", peering.Peer, target.Peer)
+			default:
+				return Peering{}, wait.VerdictOf(err)
+			}
+		}
 		if verdict.State == wait.Ready && len(target.Ranges) > 0 {
 			verdict = wait.All(verdict, connection.lists(ctx, peering.Name, target.Ranges))
 			verdict.Rest = connectionRest

@@ -58,6 +58,24 @@ func TestPeeringVerdicts(t *testing.T) {
 	}
 }
 
+func TestAPeerGivenByProjectNumberIsNotItsNamesake(t *testing.T) {
+	sim, client := worldWithNetwork(t)
+	sim.Put(googlesim.Project{Name: "partner", Number: "777"}, googlesim.Network{Project: "partner", Name: "db"}, peeredWith(siblingNetwork))
+	target := PeeringTarget{Peer: Name{Project: "777", Scope: global, Kind: Networks, Name: "db"}}
+	expectVerdict(t, peeringLook(t, client, target), wait.Pending, "has no peering with "+partnerNetwork.String())
+
+	sim.Put(peeredWith(partnerNetwork))
+	got := peeringLook(t, client, target)
+	if expectVerdict(t, got, wait.Ready); len(got.Warnings) > 0 {
+		t.Errorf("got warnings %q", got.Warnings)
+	}
+
+	sim.Fail(googlesim.Match{Path: "/777/"}, googlesim.Status(http.StatusServiceUnavailable), 1)
+	expectVerdict(t, peeringLook(t, client, target), wait.Pending)
+	sim.Fail(googlesim.Match{Path: "/777/"}, googlesim.Status(http.StatusForbidden), 1)
+	expectVerdict(t, peeringLook(t, client, target), wait.Ready, "was taken for projects/777/")
+}
+
 func TestAPeeringOperationOnEitherNetworkHoldsTheGate(t *testing.T) {
 	for _, peer := range []Name{partnerNetwork, siblingNetwork} {
 		sim, client := worldWithNetwork(t)
