@@ -21,7 +21,7 @@ func Match(want, live map[string]any) wait.Verdict {
 	m := matcher{custom: o.isCustom(), secret: o.isSecret()}
 	if d := m.mapping(stored(o), live, ""); d != nil {
 		return wait.Pendingf("%s %s", wait.OneLine(strings.TrimPrefix(d.path, ".")), d.text).
-			Hintf("The object differs from the manifest. Check that this version was applied, and that no controller or webhook rewrites the field.")
+			Hintf("The object differs from the manifest. Check that this version was applied, and that no controller or webhook rewrites or drops the field.")
 	}
 	return wait.Verdict{State: wait.Ready, Reason: "its fields match"}
 }
@@ -56,6 +56,7 @@ func stored(o object) map[string]any {
 	return want
 }
 
+// matcher allows a custom resource no dropped field, since the server stores one as it is given.
 type matcher struct{ custom, secret bool }
 
 type difference struct{ path, text string }
@@ -74,7 +75,7 @@ func (m matcher) value(want, live any, parent, name string) *difference {
 		if _, ok := live.(map[string]any); !ok && live != nil {
 			return &difference{text: "has another type"}
 		}
-		if live == nil && len(want) == 0 && keptWhenEmpty[name] {
+		if live == nil && len(want) == 0 && (keptWhenEmpty[name] || m.custom && parent != "metadata") {
 			return &difference{text: "is missing"}
 		}
 		entries, _ := live.(map[string]any)
@@ -183,7 +184,7 @@ func (m matcher) scalar(want, live any, parent, name string) *difference {
 	switch {
 	case unset && (name == "caBundle" || !m.custom && (filledIn[name] || parent == "httpGet" && name == "path")):
 		return nil
-	case live == nil && unset && (m.custom || droppedWhenZero[name] || (wantText && !keptWhenEmpty[name])):
+	case live == nil && unset && !m.custom && (droppedWhenZero[name] || (wantText && !keptWhenEmpty[name])):
 		return nil
 	case live == nil:
 		return &difference{text: "is missing"}

@@ -53,7 +53,15 @@ var matches = map[string][][3]string{
 		{`stringData: {image: hunter2}`, `data: {image: aHVudGVyMjI=}`, "data.image differs"},
 		{`stringData: {a: ""}`, ``, "data.a is missing"},
 	},
-	widget: {{`spec: {suspend: false}`, `spec: {}`, ""}, {`spec: {suspend: true}`, `spec: {}`, "is missing"}},
+	widget: {
+		{`spec: {suspend: true}`, `spec: {}`, "spec.suspend is missing"},
+		{`spec: {suspend: false}`, `spec: {}`, "spec.suspend is missing"},
+		{`spec: {replicas: 0}`, `spec: {}`, "spec.replicas is missing"},
+		{`spec: {class: ""}`, `spec: {}`, "spec.class is missing"},
+		{`spec: {selfSigned: {}}`, `spec: {}`, "spec.selfSigned is missing"},
+		{`spec: {suspend: false, replicas: 0, class: "", selfSigned: {}}`, `spec: {suspend: false, replicas: 0, class: "", selfSigned: {}}`, ""},
+		{`metadata: {labels: {}, annotations: {}}, spec: {left: null}`, `spec: {}`, ""},
+	},
 }
 
 func TestMatch(t *testing.T) {
