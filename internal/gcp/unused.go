@@ -11,6 +11,9 @@ import (
 // HeldKinds are the kinds that Unused takes.
 var HeldKinds = []Kind{InstanceGroups, InstanceGroupManagers, NetworkEndpointGroups, Subnetworks, Networks}
 
+// autopilotPrefix starts the names of an Autopilot cluster's instance groups and their managers.
+const autopilotPrefix = "gk3-"
+
 // Unused is a set of Compute resources that are about to be deleted. It serves one wait.
 type Unused struct {
 	Client    *Client
@@ -42,8 +45,8 @@ func (u *Unused) Look(ctx context.Context) wait.Verdict {
 // LookUntilGone waits for the resources themselves to go.
 func (u *Unused) LookUntilGone(ctx context.Context) wait.Verdict {
 	var (
-		left, noProject []string
-		failures        []error
+		left, noProject, hidden []string
+		failures                []error
 	)
 	for i, got := range fetchEach(u.Resources, func(name Name) (struct{}, error) { return Get[struct{}](ctx, u.Client, computeRead(name)) }) {
 		switch {
@@ -53,9 +56,14 @@ func (u *Unused) LookUntilGone(ctx context.Context) wait.Verdict {
 			noProject = append(noProject, u.Resources[i].String())
 		case !IsNotFound(got.err):
 			failures = append(failures, got.err)
+		case strings.HasPrefix(u.Resources[i].Name, autopilotPrefix):
+			hidden = append(hidden, u.Resources[i].String())
 		}
 	}
 	verdict := goneVerdict(left, failures)
+	if len(hidden) > 0 {
+		verdict = verdict.Warnf("Taken as gone, but Compute also answers 404 for an Autopilot cluster's groups while they exist: %s.", wait.SomeOf(hidden, maxNamesInReason))
+	}
 	if len(noProject) > 0 {
 		return verdict.Warnf("Taken as gone because the project was not found: %s. If that is a surprise, check resources.", wait.SomeOf(noProject, maxNamesInReason))
 	}

@@ -277,7 +277,10 @@ func TestUntilGone(t *testing.T) {
 	wantComputeVerdict(t, unused.LookUntilGone(t.Context()), wait.Ready, "!project was not found")
 
 	unused.Resources = computeNames(t, "projects/typo/global/networks/n")
-	wantComputeVerdict(t, unused.LookUntilGone(t.Context()), wait.Ready, "project was not found: projects/typo/")
+	wantComputeVerdict(t, unused.LookUntilGone(t.Context()), wait.Ready, "project was not found: projects/typo/", "!Autopilot")
+
+	unused.Resources = computeNames(t, googlesim.InstanceGroup{Name: "gk3-main-pool-grp"}.Manager().ID())
+	wantComputeVerdict(t, unused.LookUntilGone(t.Context()), wait.Ready, "Autopilot", "gk3-main-pool-grp")
 }
 
 func TestLaterLooksCostTheSameForAnyNumberOfGroups(t *testing.T) {
