@@ -57,8 +57,9 @@ func init() {
 				Description: "The webhook or ValidatingAdmissionPolicy that must refuse each sample. Use it to wait until a rule is enforced.",
 			},
 		},
-		Blocks: []gate.Block{kubernetesBlock},
-		Bind:   bindKubeAdmission,
+		Blocks:   []gate.Block{kubernetesBlock},
+		Validate: func(args kubeAdmissionArgs) error { return refuseEmpty("webhooks", args.Webhooks) },
+		Bind:     bindKubeAdmission,
 	})
 }
 

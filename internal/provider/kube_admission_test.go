@@ -160,6 +160,7 @@ func TestKubeAdmissionRefusesBadInputAtValidate(t *testing.T) {
 			"is not a name":               `yaml = "{apiVersion: v1, kind: Pod, metadata: {name: ../b}}"`,
 			"must be true or false":       sample + `ready_when = "1 + 1"`,
 			"not the name of a webhook":   sample + `webhooks = ["config/hook"]`,
+			"the list is empty":           sample + `webhooks = []`,
 			"denied_by":                   sample + "ready_when = \"true\"\ndenied_by = \"a\"",
 			`namespace = "No_Such_Thing"`: sample + `namespace = "No_Such_Thing"`,
 		}
