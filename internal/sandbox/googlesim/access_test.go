@@ -28,7 +28,7 @@ func TestDisabledServicesAreJudgedOnTheConsumer(t *testing.T) {
 	c.want(networksURL, 200)
 
 	c.header.Set("X-Goog-User-Project", "billing")
-	c.want(networksURL, 403, "SERVICE_DISABLED", `"consumer":"projects/`+c.ProjectNumber("billing"))
+	c.want(networksURL, 403, "SERVICE_DISABLED", `"consumer":"projects/`+Project{Name: "billing"}.number())
 	c.want("GET https://serviceusage.googleapis.com/v1/projects/billing/services/compute.googleapis.com", 200, `"ENABLED"`)
 	Edit(c.Sim, api, func(s *Service) { s.OlderError = true })
 	c.want(networksURL, 403, "accessNotConfigured", "!SERVICE_DISABLED")

@@ -142,19 +142,6 @@ func getHealth(c *call) (object, *apiError) {
 	return object{"kind": "compute#backendServiceGroupHealth", "healthStatus": health}, nil
 }
 
-func listEndpoints(c *call) (object, *apiError) {
-	neg, err := addressed[NEG](c, "get")
-	if err != nil {
-		return nil, err
-	}
-	items := make([]object, neg.Size)
-	for n := range items {
-		items[n] = object{"networkEndpoint": endpoint(neg.ID(), n)}
-	}
-	page, next, err := paginate(c, items, "maxResults", 500)
-	return object{"kind": "compute#networkEndpointGroupsListNetworkEndpoints", "items": page, "nextPageToken": next}, err
-}
-
 func endpoint(group string, n int) object {
 	return object{"instance": fmt.Sprintf("%s-%d", lastSegment(group), n), "ipAddress": fmt.Sprintf("127.1.%d.%d", n/250, n%250+1), "port": 8080}
 }

@@ -124,6 +124,10 @@ func (c *call) renderCluster(k Cluster) object {
 	}
 	dns := cmp.Or(k.DNSEndpoint, "gke-"+e.uid()[:36]+"."+k.location()+".gke.invalid")
 	hasIP := k.Endpoint != "" || k.PrivateEndpoint != ""
+	olderPublic := k.Endpoint
+	if olderPublic == "" && (hasIP || k.DNSEndpoint != "") {
+		olderPublic = "127.0.9.9:1" // GKE goes on listing a public address that is turned off.
+	}
 	network := networkID(cmp.Or(k.Network, "default"), k.Project)
 	subnetwork := subnetworkID(cmp.Or(k.Subnetwork, "default"), k.Project, k.location())
 	defaults := object{"currentMasterVersion": gkeVersion, "currentNodeVersion": gkeVersion, "legacyAbac": object{}}
@@ -141,7 +145,7 @@ func (c *call) renderCluster(k Cluster) object {
 		"masterAuth":        object{"clusterCaCertificate": base64.StdEncoding.EncodeToString([]byte(k.CA))},
 		"endpoint":          cmp.Or(k.Endpoint, k.PrivateEndpoint, k.DNSEndpoint),
 		"privateClusterConfig": object{
-			"publicEndpoint": k.Endpoint, "privateEndpoint": k.PrivateEndpoint, "enablePrivateEndpoint": hasIP && k.Endpoint == "",
+			"publicEndpoint": olderPublic, "privateEndpoint": k.PrivateEndpoint, "enablePrivateEndpoint": hasIP && k.Endpoint == "",
 		},
 		"controlPlaneEndpointsConfig": when(!k.OlderEndpoints, object{
 			"dnsEndpointConfig": object{"endpoint": dns, "allowExternalTraffic": always(k.DNSEndpoint != "")},

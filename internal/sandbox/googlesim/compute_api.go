@@ -49,7 +49,6 @@ func computeRoutes() []route {
 		on("compute", "GET "+collection, "", listCompute),
 		on("compute", "GET "+collection+"/{name}", "", getCompute),
 		on("compute", "POST "+computePath+"/{scope}/(?P<collection>backendServices)/{name}/getHealth", "", getHealth),
-		on("compute", "POST "+computePath+"/{scope}/(?P<collection>networkEndpointGroups)/{name}/listNetworkEndpoints", "", listEndpoints),
 	}
 }
 
@@ -145,11 +144,7 @@ func (c *call) selected(prefix string) ([]object, *apiError) {
 		return nil, badRequest("invalid", "Invalid value for field 'filter': '%s'. Invalid list filter expression.", c.Query.Get("filter"))
 	}
 	resources := all[computeResource](c.world, prefix)
-	if c.Query.Get("orderBy") == "creationTimestamp desc" {
-		slices.Reverse(resources)
-	} else {
-		slices.SortFunc(resources, func(a, b computeResource) int { return cmp.Compare(a.ID(), b.ID()) })
-	}
+	slices.SortFunc(resources, func(a, b computeResource) int { return cmp.Compare(a.ID(), b.ID()) })
 	var items []object
 	for _, r := range resources {
 		if _, collection := splitComputeID(r.ID()); collection == c.args["collection"] {

@@ -24,6 +24,6 @@
 // that wants something late changes it in a [Sim.After] hook.
 //
 // [Sim.Env] points this provider and hashicorp/google at the simulator,
-// [Sim.Fail] injects faults, [Sim.Requests] and [Sim.Await] read the request
-// log, and [Sim.Play] runs a timeline.
+// [Sim.Fail] injects faults, and [Sim.Requests] and [Sim.Await] read the
+// request log.
 package googlesim

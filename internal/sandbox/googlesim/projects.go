@@ -27,13 +27,6 @@ func (p Project) number() string {
 	return cmp.Or(p.Number, strconv.FormatInt(200_000_000_000+int64(crc32.ChecksumIEEE([]byte(p.Name))), 10))
 }
 
-// ProjectNumber returns the number of the project with an id.
-func (s *Sim) ProjectNumber(project string) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.world.numberOf(project)
-}
-
 // findProject looks a project up by id or number.
 func (w *world) findProject(name string) (Project, bool) {
 	for _, p := range all[Project](w, "") {

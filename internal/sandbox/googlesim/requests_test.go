@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"testing"
-	"time"
 )
 
 func TestFaultsAndScripts(t *testing.T) {
@@ -37,20 +36,5 @@ func TestTrapsRefuseAndReport(t *testing.T) {
 	c.want("GET "+c.URL+"/computeMetadata/v1/instance/service-accounts/default/token", 403)
 	if got, want := c.Strays(), []string{"metadata /computeMetadata/v1/instance/service-accounts/default/token"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
-func TestPlayKeepsOrderAndStopsWithItsContext(t *testing.T) {
-	sim := New(t)
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	first, second := Network{Name: "first"}, Network{Name: "second"}
-	err := sim.Play(ctx,
-		Step{Put: []Resource{first, second}},
-		Step{At: time.Millisecond, Delete: []Resource{first}, Do: cancel},
-		Step{At: time.Hour, Delete: []Resource{second}},
-	)
-	if left := List[Network](sim); !errors.Is(err, context.Canceled) || len(left) != 1 || left[0].Name != "second" {
-		t.Errorf("ended with %v and left %v", err, left)
 	}
 }
