@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"fmt"
 	"slices"
 
 	"terraform-provider-readiness/internal/gate"
@@ -24,15 +23,12 @@ func namesA(kinds ...gcp.Kind) func(string) error {
 
 // resolveAll reads a list of ids or links, and drops repeats.
 func resolveAll(client *gcp.Client, attribute string, texts []string, kinds []gcp.Kind) ([]gcp.Name, error) {
+	all, err := parseEach(attribute, texts, func(text string) (gcp.Name, error) { return client.Resolve(text, gcp.Place{}, kinds...) })
 	var names []gcp.Name
-	for i, text := range texts {
-		name, err := client.Resolve(text, gcp.Place{}, kinds...)
-		if err != nil {
-			return nil, gate.On(fmt.Sprintf("%s.%d", attribute, i), err)
-		}
+	for _, name := range all {
 		if !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
-	return names, nil
+	return names, err
 }
