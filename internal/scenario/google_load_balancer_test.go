@@ -42,5 +42,8 @@ func TestLoadBalancerUsesTheNEGsOfANewService(t *testing.T) {
 
 		s.WantOutput("address", "127.0.4.1")
 		s.Plan().WantNoChanges()
+		if change := s.Plan("-replace=kubernetes_service_v1.web").Changes["readiness_backend_service.web"]; change != "replace" {
+			t.Errorf("with new NEGs the plan has %q for the health gate, so it would not wait again", change)
+		}
 	})
 }

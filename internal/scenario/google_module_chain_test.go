@@ -50,6 +50,14 @@ func TestExportedGatesOrderModulesAndDeferNoDataSource(t *testing.T) {
 			"module.cluster.readiness_gke_cluster.main", "module.add_ons.kubernetes_deployment_v1.cache",
 			"module.add_ons.readiness_kube_object.cache", "module.application.kubernetes_deployment_v1.web",
 		)
+
+		replacement := s.Plan("-replace=module.cluster.google_container_cluster.main")
+		for _, address := range []string{"module.add_ons.kubernetes_deployment_v1.cache", "module.application.kubernetes_deployment_v1.web"} {
+			if change := replacement.Changes[address]; change != "replace" {
+				t.Errorf("with a new cluster the plan has %q for %s, so its gate would wait in vain", change, address)
+			}
+		}
+
 		s.Destroy()
 		wantNone[googlesim.Network](s, "after the destroy")
 	})

@@ -29,21 +29,33 @@ func TestTeardownOrphansANEGWithoutTheGates(t *testing.T) {
 	})
 }
 
-func TestGatesMakeTeardownWaitForGKE(t *testing.T) {
+func TestGatesMakeReplacementAndTeardownWaitForGKE(t *testing.T) {
 	cli.Each(t, func(t *testing.T, c cli.CLI) {
 		s := newGoogleStack(t, c, "clean-teardown")
 		cluster := s.hostClusters()
 		s.hurry("readiness_gke_cluster.main", "readiness_compute_unused.network", "readiness_compute_unused.neg")
 		s.Apply()
-		s.sim.Put(previewNEG, previewFirewall)
-
-		destroy := s.StartDestroy()
-		destroy.AwaitProgress("preview-web")
-		if cluster.Exists(cluster.Ref("v1", "Service", "web")) {
-			t.Error("the gate waits for the NEG while its Service still exists")
+		service := cluster.Ref("v1", "Service", "web")
+		wantTheClusterKeptForItsNEG := func(run *cli.Run) {
+			run.AwaitProgress("preview-web")
+			if cluster.Exists(service) {
+				t.Error("the gate waits for the NEG while its Service still exists")
+			}
+			theOnly[googlesim.Cluster](s)
+			s.sim.Delete(previewNEG)
 		}
-		theOnly[googlesim.Cluster](s)
-		s.sim.Delete(previewNEG)
+
+		s.sim.Put(previewNEG)
+		replacement := s.StartApply("-replace=google_container_cluster.main")
+		wantTheClusterKeptForItsNEG(replacement)
+		replacement.Wait().WantSuccess().WantChanges(map[string]string{
+			"google_container_cluster.main": "replace", "readiness_gke_cluster.main": "replace",
+			"readiness_compute_unused.neg": "replace", "kubernetes_service_v1.web": "replace",
+		})
+
+		s.sim.Put(previewNEG, previewFirewall)
+		destroy := s.StartDestroy()
+		wantTheClusterKeptForItsNEG(destroy)
 
 		destroy.AwaitProgress("k8s-fw-abc")
 		wantNone[googlesim.Cluster](s, "while the network's gate waits")

@@ -8,6 +8,8 @@ resource "google_project_iam_member" "deployer" {
   member  = google_service_account.deployer.member
 }
 
+# The provider's own identity needs roles/iam.serviceAccountTokenCreator on the account or its
+# project. An Owner does not have that.
 action "readiness_google_access" "deployer" {
   config {
     project                     = google_project_iam_member.deployer.project

@@ -10,5 +10,16 @@ data "readiness_kube_manifest" "platform" {
     kind: ClusterIssuer
     metadata:
       name: letsencrypt
+    ---
+    apiVersion: platform.example.com/v1
+    kind: Tenant
+    metadata:
+      name: shop
   YAML
+
+  # For a kind whose status follows no convention.
+  rule {
+    kind       = "Tenant.platform.example.com"
+    ready_when = "object.status.stage == 'Onboarded'"
+  }
 }

@@ -2,7 +2,8 @@ resource "google_compute_global_address" "site" {
   name = "site"
 }
 
-# Tests the load balancer at its own address, before DNS points there.
+# Tests the load balancer at its own address, before DNS points there. Its certificate must be issued
+# already: one that Google issues only once DNS is in place would wait for this gate in turn.
 resource "readiness_http" "site" {
   url        = "https://shop.example.com/healthz"
   connect_to = google_compute_global_address.site.address

@@ -1,9 +1,10 @@
 resource "helm_release" "cert_manager" {
-  name       = "cert-manager"
-  repository = "https://charts.jetstack.io"
-  chart      = "cert-manager"
-  namespace  = "cert-manager"
-  values     = [yamlencode({ crds = { enabled = true } })]
+  name             = "cert-manager"
+  repository       = "https://charts.jetstack.io"
+  chart            = "cert-manager"
+  namespace        = "cert-manager"
+  create_namespace = true
+  values           = [yamlencode({ crds = { enabled = true } })]
 }
 
 resource "readiness_kube_endpoint" "certificates" {

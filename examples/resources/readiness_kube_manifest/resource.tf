@@ -23,10 +23,5 @@ resource "readiness_kube_manifest" "metrics_server" {
 
   yaml = var.metrics_server_yaml
 
-  rule {
-    kind       = "Deployment.apps"
-    conditions = { Available = "True" }
-  }
-
   depends_on = [kubectl_manifest.metrics_server]
 }

@@ -15,9 +15,6 @@ resource "google_compute_subnetwork" "nodes" {
 # Keeps the network until all that the cluster put in it has gone.
 resource "readiness_compute_unused" "network" {
   resources = [google_compute_network.main.id, google_compute_subnetwork.nodes.id]
-
-  # Terraform deletes this one itself, after the gate.
-  ignore = [google_compute_subnetwork.nodes.id]
 }
 
 resource "google_container_cluster" "main" {
@@ -39,6 +36,7 @@ resource "readiness_gke_cluster" "main" {
 resource "readiness_compute_unused" "neg" {
   resources = ["projects/${var.project}/zones/${var.zone}/networkEndpointGroups/${var.name}-web"]
   until     = "gone"
+  triggers  = google_container_cluster.main.id
 
   depends_on = [readiness_gke_cluster.main]
 }
@@ -63,6 +61,7 @@ resource "kubernetes_service_v1" "web" {
   depends_on = [readiness_compute_unused.neg]
 
   lifecycle {
-    ignore_changes = [metadata[0].annotations["cloud.google.com/neg-status"]]
+    ignore_changes       = [metadata[0].annotations["cloud.google.com/neg-status"]]
+    replace_triggered_by = [google_container_cluster.main.id]
   }
 }

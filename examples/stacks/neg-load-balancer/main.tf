@@ -91,6 +91,7 @@ resource "google_compute_global_forwarding_rule" "web" {
 # Google checks health only once a forwarding rule leads to the service.
 resource "readiness_backend_service" "web" {
   backend_service = google_compute_backend_service.web.id
+  triggers        = readiness_gke_neg.web.self_links
 
   depends_on = [google_compute_global_forwarding_rule.web, google_compute_firewall.load_balancer]
 }

@@ -1,3 +1,8 @@
+# A new cluster is empty, and replace_triggered_by reaches only this module's resources.
+resource "terraform_data" "cluster" {
+  triggers_replace = var.cluster
+}
+
 resource "kubernetes_deployment_v1" "web" {
   wait_for_rollout = false
 
@@ -26,6 +31,10 @@ resource "kubernetes_deployment_v1" "web" {
   }
 
   depends_on = [var.after]
+
+  lifecycle {
+    replace_triggered_by = [terraform_data.cluster]
+  }
 }
 
 resource "readiness_kube_object" "web" {
