@@ -65,7 +65,7 @@ func slots(l *lab) (report.Row, error) {
 		}
 		result := r.fate()
 		took, gaveUp := time.Since(began), progressLines(shell, "gave up")
-		row.Add(variant.label, fmt.Sprintf("%d gates passed and %d timed out, in %s", progressLines(shell, "passed"), gaveUp, report.Duration(took)), "")
+		row.Add(variant.label, fmt.Sprintf("%d passed and %d timed out, in %s", progressLines(shell, "passed"), gaveUp, report.Duration(took)), "")
 		row.Met = row.Met && result == variant.want && (gaveUp > 0) == (result == failed)
 	}
 	return row, nil
