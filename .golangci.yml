@@ -62,6 +62,7 @@ linters:
           files: ["**/internal/gate/**", "!$test"]
           list-mode: lax
           allow:
+            - terraform-provider-readiness/internal/input
             - terraform-provider-readiness/internal/wait
             - terraform-provider-readiness/internal/gate
           deny:

@@ -11,6 +11,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"terraform-provider-readiness/internal/input"
 )
 
 // progressWriteTimeout keeps a full pipe or a stopped terminal from holding up a gate.
@@ -26,8 +28,9 @@ type Progress struct {
 	warned     bool
 }
 
-// Report records one line, which must hold no secret. Trouble with the file is logged, and kept for warning.
+// Report records one line, which must hold no sensitive argument. Trouble with the file is logged, and kept for warning.
 func (p *Progress) Report(ctx context.Context, line string) {
+	line = oneLine(input.Redact(line))
 	tflog.Info(ctx, line)
 	if p.Path == "" {
 		return
@@ -37,7 +40,7 @@ func (p *Progress) Report(ctx context.Context, line string) {
 	p.failure = appendLine(p.Path, time.Now().UTC().Format(time.RFC3339)+" "+line+"\n")
 	if p.failure != nil && !p.complained {
 		p.complained = true
-		tflog.Warn(ctx, "progress_file cannot be written: "+p.failure.Error())
+		tflog.Warn(ctx, "progress_file cannot be written: "+input.Redact(p.failure.Error()))
 	}
 }
 
@@ -52,7 +55,7 @@ func (p *Progress) warning() diag.Diagnostics {
 		return nil
 	}
 	p.warned = true
-	return diag.Diagnostics{diag.NewWarningDiagnostic("progress_file cannot be written", paragraphs(sentence(p.failure.Error()),
+	return diag.Diagnostics{diag.NewWarningDiagnostic("progress_file cannot be written", paragraphs(sentence(input.Redact(p.failure.Error())),
 		"No gate is affected. Set progress_file or READINESS_PROGRESS_FILE to a file in a folder that exists and may be written."))}
 }
 

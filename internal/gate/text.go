@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"terraform-provider-readiness/internal/input"
 )
 
 const (
@@ -16,8 +18,8 @@ const (
 )
 
 // censor makes text fit to show. Probes keep secrets out of their verdicts; this is the second
-// line of defence, for a server that echoes what it was sent. It also drops control characters,
-// with which a server's text could rewrite the terminal.
+// line of defence, for a server that echoes what it was sent and for a secret in the wrong argument.
+// It also drops control characters, with which a server's text could rewrite the terminal.
 type censor struct{ secrets *strings.Replacer }
 
 func newCensor(secrets []string) censor {
@@ -32,7 +34,7 @@ func newCensor(secrets []string) censor {
 	slices.SortFunc(words, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	var pairs []string
 	for _, word := range words {
-		pairs = append(pairs, word, "(sensitive)")
+		pairs = append(pairs, word, input.Redacted)
 	}
 	return censor{secrets: strings.NewReplacer(pairs...)}
 }
@@ -43,7 +45,7 @@ func (c censor) text(s string) string {
 			return ' '
 		}
 		return r
-	}, c.secrets.Replace(s))
+	}, input.Redact(c.secrets.Replace(s)))
 }
 
 func (c censor) line(s string) string { return oneLine(c.text(s)) }

@@ -13,6 +13,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-readiness/internal/input"
 )
 
 // Validate reports every mistake that the known parts of value show, each on its attribute.
@@ -193,9 +195,9 @@ func invalid(at path.Path, err error) diag.Diagnostics {
 		}
 		return invalid(at, placed.err)
 	case len(at.Steps()) == 0:
-		diags.AddError("Invalid configuration", sentence(err.Error()))
+		diags.AddError("Invalid configuration", sentence(input.Redact(err.Error())))
 	default:
-		diags.AddAttributeError(at, "Invalid "+at.String(), sentence(err.Error()))
+		diags.AddAttributeError(at, "Invalid "+at.String(), sentence(input.Redact(err.Error())))
 	}
 	return diags
 }

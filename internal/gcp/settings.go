@@ -4,6 +4,7 @@ package gcp
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -44,7 +45,12 @@ func (s Settings) WithEnvironment(getenv func(string) string) (Settings, error) 
 	fill(&s.Project, "GOOGLE_PROJECT", "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT")
 	fill(&s.Region, "GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION")
 	fill(&s.Zone, "GOOGLE_ZONE", "GCLOUD_ZONE", "CLOUDSDK_COMPUTE_ZONE")
-	fill(&s.ImpersonateServiceAccount, "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT")
+	if account := getenv("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"); s.ImpersonateServiceAccount == "" && account != "" {
+		if CheckServiceAccount(account) != nil {
+			return s, errors.New("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT must be a service account's email: a key goes in GOOGLE_CREDENTIALS")
+		}
+		s.ImpersonateServiceAccount = account
+	}
 	fill(&s.BillingProject, "GOOGLE_BILLING_PROJECT")
 	fill(&s.QuotaProject, "GOOGLE_CLOUD_QUOTA_PROJECT")
 	// Either argument turns off the variables of both, so that a stray token cannot beat a configured key.

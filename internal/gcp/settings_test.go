@@ -28,7 +28,7 @@ func TestAnArgumentComesFirstAndThenEachVariableInTurn(t *testing.T) {
 	} {
 		env := map[string]string{}
 		for variable := range strings.FieldsSeq(variables) {
-			env[variable] = variable
+			env[variable] = variable + "@env.test"
 		}
 		var given Settings
 		*field(&given) = "argument"
@@ -36,7 +36,7 @@ func TestAnArgumentComesFirstAndThenEachVariableInTurn(t *testing.T) {
 			t.Errorf("%s beat the argument", got)
 		}
 		for variable := range strings.FieldsSeq(variables) {
-			if got := *field(new(settingsIn(t, Settings{}, env))); got != variable {
+			if got := *field(new(settingsIn(t, Settings{}, env))); got != env[variable] {
 				t.Errorf("got %q, want %s", got, variable)
 			}
 			delete(env, variable)
@@ -83,6 +83,7 @@ func TestEndpoints(t *testing.T) {
 func TestAnUnusableVariableIsNamed(t *testing.T) {
 	for _, bad := range [][2]string{
 		{"USER_PROJECT_OVERRIDE", "yes please"},
+		{"GOOGLE_IMPERSONATE_SERVICE_ACCOUNT", `{"private_key": "hunter2"}`},
 		{"GOOGLE_SQL_CUSTOM_ENDPOINT", "sql.test/v1/"},
 		{"GOOGLE_SQL_CUSTOM_ENDPOINT", "https://sql.test/"},
 		{"GOOGLE_SQL_CUSTOM_ENDPOINT", "https://sql.test/v1"},

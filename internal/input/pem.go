@@ -1,4 +1,5 @@
-// Package input reads certificates, keys and paths in the forms in which people give them.
+// Package input reads certificates, keys and paths in the forms in which people give them,
+// and knows a secret that was given in the wrong place.
 package input
 
 import (

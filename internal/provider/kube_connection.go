@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/kube/relay"
 	"terraform-provider-readiness/internal/wait"
@@ -109,7 +110,7 @@ func (c *kubeConnection) Open(ctx context.Context, req ephemeral.OpenRequest, re
 		},
 	})
 	if err != nil {
-		resp.Diagnostics.AddError("Could not open a relay to "+source.String(), err.Error())
+		resp.Diagnostics.AddError("Could not open a relay to "+input.Redact(source.String()), err.Error())
 		return
 	}
 	resp.Result.Raw, diags = gate.WithOutputs(ctx, kubeConnectionBlock, config, kubeConnectionOut{
@@ -147,7 +148,7 @@ func (c *kubeConnection) Close(ctx context.Context, req ephemeral.CloseRequest, 
 func relayDiagnostics(report relay.Report) diag.Diagnostics {
 	var diags diag.Diagnostics
 	for _, warning := range report.Warnings {
-		diags.AddWarning("Note on the connection to "+report.Cluster, warning)
+		diags.AddWarning("Note on the connection to "+report.Cluster, input.Redact(warning))
 	}
 	if report.LostReads == 0 {
 		return diags
@@ -163,7 +164,7 @@ func relayDiagnostics(report relay.Report) diag.Diagnostics {
 	if report.Cause.Hint != "" {
 		detail += "\n\nNext: " + report.Cause.Hint
 	}
-	diags.AddError("The connection could not read from "+report.Cluster, detail)
+	diags.AddError("The connection could not read from "+report.Cluster, input.Redact(detail))
 	return diags
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/wait"
 )
@@ -74,7 +75,7 @@ func (l *link) check(ctx context.Context, path string) (code int, body []byte, e
 		return 0, nil, l.route.judge(err).Err(nil)
 	}
 	if _, credential, _ := strings.Cut(resp.Request.Header.Get("Authorization"), " "); credential != "" && resp.StatusCode != http.StatusOK {
-		body = bytes.ReplaceAll(body, []byte(credential), []byte("(sensitive)"))
+		body = bytes.ReplaceAll(body, []byte(credential), []byte(input.Redacted))
 	}
 	return resp.StatusCode, body, nil
 }

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/wait"
 )
@@ -79,7 +80,7 @@ func Open(source kube.Source, options Options) (*Relay, error) {
 	r := &Relay{
 		Host: "https://" + listener.Addr().String(), CertificatePEM: identity.pem, Token: identity.token,
 		served: make(chan struct{}), endHolds: endHolds, endRequests: endRequests,
-		journal: &journal{cluster: source.String(), opened: time.Now(), onChange: options.OnChange},
+		journal: &journal{cluster: input.Redact(source.String()), opened: time.Now(), onChange: options.OnChange},
 	}
 	r.upstream = newUpstream(source, cmp.Or(options.patience, defaultPatience), r.journal)
 	front := newFront(identity, r.Host, &holder{

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"terraform-provider-readiness/internal/input"
 )
 
 // refusal is a failure that the relay answers in the cluster's place. It is written as a
@@ -22,7 +24,7 @@ type refusal struct {
 }
 
 func refusef(code int, format string, args ...any) *refusal {
-	return &refusal{code: code, message: "readiness_kube_connection: " + fmt.Sprintf(format, args...)}
+	return &refusal{code: code, message: "readiness_kube_connection: " + input.Redact(fmt.Sprintf(format, args...))}
 }
 
 func (r *refusal) Error() string { return r.message }
