@@ -85,6 +85,9 @@ func (m matcher) value(want, live any, parent, name string) *difference {
 		if !ok && live != nil {
 			return &difference{text: "has another type"}
 		}
+		if live == nil && len(want) == 0 && m.custom && parent != "metadata" {
+			return &difference{text: "is missing"}
+		}
 		return m.list(want, items, parent, name)
 	default:
 		return m.scalar(want, live, parent, name)

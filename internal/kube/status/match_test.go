@@ -59,8 +59,9 @@ var matches = map[string][][3]string{
 		{`spec: {replicas: 0}`, `spec: {}`, "spec.replicas is missing"},
 		{`spec: {class: ""}`, `spec: {}`, "spec.class is missing"},
 		{`spec: {selfSigned: {}}`, `spec: {}`, "spec.selfSigned is missing"},
-		{`spec: {suspend: false, replicas: 0, class: "", selfSigned: {}}`, `spec: {suspend: false, replicas: 0, class: "", selfSigned: {}}`, ""},
-		{`metadata: {labels: {}, annotations: {}}, spec: {left: null}`, `spec: {}`, ""},
+		{`spec: {hosts: []}`, `spec: {}`, "spec.hosts is missing"},
+		{`spec: {suspend: false, replicas: 0, class: "", selfSigned: {}, hosts: []}`, `spec: {suspend: false, replicas: 0, class: "", selfSigned: {}, hosts: []}`, ""},
+		{`metadata: {labels: {}, annotations: {}, finalizers: []}, spec: {left: null}`, `spec: {}`, ""},
 	},
 }
 
