@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"net/http"
@@ -36,7 +37,7 @@ func fixedToken(pathOrText string) (token, error) {
 	value := strings.TrimSpace(pathOrText) // A command's output ends in a line break.
 	if value == "" || !httpguts.ValidHeaderFieldValue(value) {
 		return token{}, wait.Failedf("the Google access token is blank or has a line break in it").
-			Hintf("Check access_token or GOOGLE_OAUTH_ACCESS_TOKEN.").Err(nil)
+			Hintf("Check access_token or GOOGLE_OAUTH_ACCESS_TOKEN. A key goes in credentials.").Err(nil)
 	}
 	return token{value: value}, nil
 }
@@ -72,7 +73,7 @@ func findCredentials(settings Settings, client *http.Client) (*auth.Credentials,
 	found, err := credentials.DetectDefault(new(options))
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		// The path is not named, since it may be the key itself.
-		err = errors.New("GOOGLE_APPLICATION_CREDENTIALS is not the path of a file that can be read: " + failure.Err.Error())
+		err = fmt.Errorf("GOOGLE_APPLICATION_CREDENTIALS is not the path of a file that can be read: %w. A key's text goes in GOOGLE_CREDENTIALS", failure.Err)
 	}
 	switch {
 	case err != nil:
@@ -108,7 +109,7 @@ func credentialsFromFile(file []byte, universe string, options credentials.Detec
 
 func unusableCredentials(err error) error {
 	return wait.Failedf("the Google credentials cannot be used: %v", err).
-		Hintf("credentials, or GOOGLE_CREDENTIALS, takes the path or the JSON text of a credentials file.").Err(nil)
+		Hintf("credentials, or GOOGLE_CREDENTIALS, takes the path or the JSON text of a credentials file, and not base64 of it.").Err(nil)
 }
 
 // CheckCredentials says what is wrong with credentials given as text, without repeating them.

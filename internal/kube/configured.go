@@ -118,15 +118,15 @@ func (c *configured) Config(ctx context.Context) (*rest.Config, error) {
 func inlineFiles(cluster *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) error {
 	token := []byte(user.Token)
 	for _, file := range []struct {
-		what string
-		path *string
-		data *[]byte
+		what, inline string
+		path         *string
+		data         *[]byte
 	}{
-		{"certificate-authority " + cluster.CertificateAuthority, &cluster.CertificateAuthority, &cluster.CertificateAuthorityData},
-		{"client-certificate " + user.ClientCertificate, &user.ClientCertificate, &user.ClientCertificateData},
+		{"certificate-authority " + cluster.CertificateAuthority, "certificate-authority-data", &cluster.CertificateAuthority, &cluster.CertificateAuthorityData},
+		{"client-certificate " + user.ClientCertificate, "client-certificate-data", &user.ClientCertificate, &user.ClientCertificateData},
 		// These paths are not named, since each may be the secret itself, put in the wrong field.
-		{"client-key file", &user.ClientKey, &user.ClientKeyData},
-		{"tokenFile", &user.TokenFile, &token},
+		{"client-key file", "client-key-data", &user.ClientKey, &user.ClientKeyData},
+		{"tokenFile", "token", &user.TokenFile, &token},
 	} {
 		if *file.path == "" {
 			continue
@@ -135,7 +135,9 @@ func inlineFiles(cluster *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) err
 		if err == nil {
 			*file.data = data
 		} else if len(*file.data) == 0 {
-			return err
+			verdict := wait.VerdictOf(err)
+			verdict.Hint = strings.TrimSpace(verdict.Hint + " That field takes a path: the value itself goes in " + file.inline + ".")
+			return verdict.Err(err)
 		}
 		*file.path = ""
 	}

@@ -153,7 +153,7 @@ func (p *plugin) run(ctx context.Context) (*clientauthv1.ExecCredentialStatus, e
 		return nil, p.stalled().Err(nil)
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		return nil, wait.Failedf("credential plugin %q was not found", name).
-			Hintf("%s", wait.OneLine("Install it where Terraform runs, or give its full path. "+p.config.InstallHint)).Err(nil)
+			Hintf("%s", wait.OneLine("Install it where Terraform runs, or give its full path. Its arguments go in args. "+p.config.InstallHint)).Err(nil)
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
 		return nil, wait.Deniedf("credential plugin %q failed: %s", name, err).Hintf(runByHand).Err(nil)
 	}

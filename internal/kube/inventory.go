@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -112,6 +113,9 @@ func (v Inventory) Observe(client *Client) *Observer[struct{}] {
 			return struct{}{}, findingOf(err)
 		}
 		found := sumUp(client, shelves)
+		if len(v.Rules) == 0 && found.State != wait.Ready && strings.Contains(found.Reason+found.Hint, "ready_when") {
+			found.Hint = strings.TrimSpace(found.Hint + " In this gate, ready_when goes in a rule block for the kind.")
+		}
 		if len(unused) > 0 {
 			found.Verdict = found.Warnf("A rule was not used, since the manifest has no %s.", wait.SomeOf(unused, maxWarnings))
 		}

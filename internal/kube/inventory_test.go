@@ -57,6 +57,15 @@ func TestAManifestArrivesPieceByPiece(t *testing.T) {
 	wantVerdict(t, w.passes().Verdict, wait.Ready, "the manifest has no Pod")
 }
 
+func TestAManifestSaysWhereReadyWhenGoes(t *testing.T) {
+	t.Parallel()
+	c := controlplane.Shared(t)
+	kind := newCustomKind(c, "Mute")
+	c.Apply(kind.definition(withStatus) + kind.object("a", ""))
+	w := startWaiting(t, inventoryOf(t, c.Namespace, kind.object("a", "")).Observe(clientFor(t, c.Connection)), polling)
+	wantVerdict(t, w.sees("status"), wait.Pending, `ready_when = "true"`, "in a rule block")
+}
+
 func TestAManifestIsReadByKindAndNamespaceUnlessListsAreForbidden(t *testing.T) {
 	t.Parallel()
 	c := controlplane.Shared(t)

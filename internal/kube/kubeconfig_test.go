@@ -117,7 +117,7 @@ func TestKubeconfigsThatCannotBeUsed(t *testing.T) {
 		"a token":          {"token-a", "", wait.Failed, "is not a kubeconfig"},
 		"proxy":            {with("{server", "{proxy-url: 'ftp://me:token-a@p', server"), "", wait.Failed, "proxy-url"},
 		"token for a path": {with("token: token-a", "tokenFile: token-a"), "", wait.Pending, "tokenFile does not exist"},
-		"key for a path":   {with("token: token-a", "client-key: "+strings.Repeat("token-a", 50)), "", wait.Failed, "client-key file cannot be read"},
+		"key for a path":   {with("token: token-a", "client-key: "+strings.Repeat("token-a", 50)), "", wait.Failed, "goes in client-key-data"},
 		"old plugin":       {with("token: token-a", "auth-provider: {name: gcp}"), "", wait.Failed, "use an exec plugin"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -42,7 +42,7 @@ func ParseHost(host string) (*url.URL, error) {
 // ParseConfigPath drops the space around the path of a kubeconfig.
 func ParseConfigPath(path string) (string, error) {
 	if input.IsContent(path) {
-		return "", errors.New("holds a kubeconfig's content, not its path: give the text as config_raw")
+		return "", errors.New("holds a file's content, not a path: a kubeconfig's text goes in config_raw, after base64decode() if it is encoded")
 	}
 	return strings.TrimSpace(path), nil
 }

@@ -21,7 +21,7 @@ func emptyOr(check func(string) error) func(string) error {
 // that has not been filled in, and taking it for absent would check less than was meant.
 func refuseEmpty(attribute string, list []string) error {
 	if list != nil && len(list) == 0 {
-		return gate.On(attribute, errors.New("the list is empty: check the value that feeds it"))
+		return gate.On(attribute, errors.New("the list is empty: check the value that feeds it, or pass null where it may be left out"))
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ func init() {
 			},
 			{
 				Name: "webhooks", Kind: gate.Strings, Check: checkAdmitterName,
-				Description: "Webhooks that must be registered, each by its `webhooks[].name` in any configuration. " +
+				Description: "Webhooks that must be registered, each by its `webhooks[].name` in any configuration. It may be `null`, but not empty. " +
 					"Without this, `ready_when` or `denied_by`, a cluster that has no webhook yet passes.",
 			},
 			{

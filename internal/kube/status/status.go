@@ -126,7 +126,7 @@ func (o object) withoutRule(schema Schema) wait.Verdict {
 
 func noStatus() wait.Verdict {
 	return wait.Pendingf("it has no status yet").
-		Hintf(`Check that its controller is running and watches this namespace. If it never writes a status, set ready_when = "true".`)
+		Hintf(`Check that its controller is running and watches this object. If it never writes a status, set ready_when = "true".`)
 }
 
 func exists(object) wait.Verdict { return wait.Verdict{State: wait.Ready, Reason: "it exists"} }

@@ -18,7 +18,8 @@ const instructions = `The sandbox is running, on this machine alone:
                  write any status yourself, with kubectl patch --subresource=status
   Google Cloud   simulated: project %s has a GKE cluster (that API server) in
                  %s, a network with private services access and a Cloud SQL
-                 instance, each called "main"
+                 instance, each called "main". hashicorp/google can add more of those,
+                 node pools and load balancers, but not IAM or other peerings
 
 In another terminal, which will then reach no HTTPS server but the sandbox:
 
