@@ -14,7 +14,7 @@ const Redacted = "(sensitive)"
 var secretShapes = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(strings.Join([]string{
 		`(BEGIN [A-Z ]*PRIVATE KEY-----)[\w+/=\\\s]+`,
-		`((?:token|password|secret|client-key-data)\\?"?: *\\?["']?)[\w.+/=~-]{16,}`, // a field of YAML or JSON
+		`([\s"{,](?:(?:id|access|refresh|client)[-_])?(?:token|password|secret|key-data)\\?"?: *\\?["']?)[\w.+/=~-]{16,}`, // a field of YAML or JSON
 		`\bya29\.[\w.-]+`, // a Google access token
 		`\b(?:eyJ|ewo|ew0K|LS0tLS1|YXBpVmVy)[\w.+/=-]{40,}`, // a JWT, or base64 of JSON, PEM or a kubeconfig
 		`[A-Za-z0-9+/=]{200,}`,                              // base64 of anything else

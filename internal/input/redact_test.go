@@ -36,7 +36,8 @@ func TestRedactLeavesNamesAlone(t *testing.T) {
 		"https://www.googleapis.com/compute/v1/projects/shop/zones/us-central1-a/networkEndpointGroups/k8s1-0a1b2c3d-default-web-80-4e5f6a7b",
 		"registry.example.com/web@sha256:" + strings.Repeat("0a1b", 16),
 		"the Google credentials gave no token: credentials: cannot fetch token: https://oauth2.googleapis.com/token",
-		"Secret default/bootstrap-token: it does not exist",
+		"Secret default/db-secret: data.DATABASE_PASSWORD differs from the manifest",
+		"Deployment default/token: spec.template.spec.hostname is missing",
 		`client_key holds no private key: give PEM text`,
 	} {
 		if got := Redact(message); got != message {
