@@ -170,7 +170,7 @@ resource "terraform_data" "migration" { depends_on = [readiness_tcp.database] }`
 	apply := w.StartApply()
 	apply.AwaitProgress("refused")
 	apply.WantRunning()
-	listener := must(net.Listen("tcp", address))
+	listener := must(child.Listen(address))
 	defer listener.Close()
 	apply.Wait().WantSuccess().WantOrder("readiness_tcp.database", "terraform_data.migration")
 }

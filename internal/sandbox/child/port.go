@@ -2,9 +2,12 @@ package child
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"syscall"
+	"time"
 )
 
 // ReserveAddress returns a loopback host:port on which nothing listens, and which stays free
@@ -29,4 +32,15 @@ func ReserveAddress() (address string, release func(), err error) {
 		return address, func() { claim.Close() }, nil
 	}
 	return "", nil, fmt.Errorf("finding a free port: %w", err)
+}
+
+// Listen listens on a reserved address. A listener that was just closed there, such as the trial of
+// ReserveAddress, lives on for a moment in any process that was being forked, so it waits for that.
+func Listen(address string) (net.Listener, error) {
+	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(time.Millisecond) {
+		listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", address)
+		if !errors.Is(err, syscall.EADDRINUSE) || time.Now().After(deadline) {
+			return listener, err
+		}
+	}
 }

@@ -1,7 +1,6 @@
 package controlplane
 
 import (
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -143,7 +142,7 @@ func (f *Front) Down() {
 
 // Up listens again on the same address.
 func (f *Front) Up() error {
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", f.Address)
+	listener, err := child.Listen(f.Address)
 	if err != nil {
 		return err
 	}
