@@ -47,12 +47,17 @@ linters:
     depguard:
       rules:
         sandbox:
-          files: ["$all", "!$test", "!**/internal/sandbox/**", "!**/internal/live/**", "!**/internal/scenario/**", "!**/kubetest/**"]
+          files: ["$all", "!$test", "!**/internal/sandbox/**", "!**/internal/cmd/**", "!**/internal/live/**", "!**/internal/scenario/**", "!**/kubetest/**"]
           deny:
             - pkg: terraform-provider-readiness/internal/sandbox
               desc: the sandbox is never linked into the provider
+        cmd:
+          files: ["$all", "!**/internal/cmd/**"]
+          deny:
+            - pkg: terraform-provider-readiness/internal/cmd/
+              desc: nothing imports the programs for developers
         framework:
-          files: ["**/internal/**", "!$test", "!**/internal/provider/**", "!**/internal/gate/**", "!**/internal/sandbox/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/provider/**", "!**/internal/gate/**", "!**/internal/sandbox/**", "!**/internal/cmd/**"]
           deny:
             - pkg: github.com/hashicorp/terraform-plugin-framework
               desc: only provider and gate know Terraform

@@ -22,8 +22,8 @@ INSTALLED = $(PLUGINS)/$(VERSION)/$(PLATFORM)/$(NAME)_v$(VERSION)
 # Some shells leave the ~ in BINDIR=~/bin as it is.
 BIN = $(if $(filter ~/%,$(firstword $(BINDIR))),$(subst ~/,$(HOME)/,$(BINDIR)),$(BINDIR))
 # $(GET) NAME installs a pinned program into .tools, and prints its path.
-GET := go run ./internal/sandbox/tools/get
-SUITE := go run ./internal/sandbox/suite
+GET := go run ./internal/cmd/tools
+SUITE := go run ./internal/cmd/suite
 # $(call tfplugindocs,COMMAND) shows the tool's long log only when it fails.
 tfplugindocs = go -C tools tool tfplugindocs $(1) --provider-dir=.. --provider-name=readiness \
 	--providers-schema=../.build/schema.json >.build/docs.log 2>&1 || { grep -v DEBUG .build/docs.log | tail -n 30; exit 1; }
@@ -48,12 +48,12 @@ install: ## Put the provider where Terraform and OpenTofu find it, and the tfrea
 
 demo: ## Watch an apply fail without gates and pass with them, with no cloud account
 	@echo 'Building; the first time takes a few minutes.'
-	@go build -o .build/demo ./internal/sandbox/demo
+	@go build -o .build/demo ./internal/cmd/demo
 	@.build/demo
 
 sandbox: ## Keep a Kubernetes control plane and a simulated Google Cloud running, to try gates on
 	@echo 'Building; the first time takes a few minutes.'
-	@go build -o .build/serve ./internal/sandbox/serve
+	@go build -o .build/serve ./internal/cmd/serve
 	@.build/serve
 
 tools: ## Get every pinned program now; other targets get those they need
@@ -82,7 +82,7 @@ sweep: ## Delete what live tests left in GOOGLE_PROJECT; SWEEPFLAGS=-older-than=
 	go run ./internal/live/sweep $(SWEEPFLAGS)
 
 bench: ## Measure the gates against their peers
-	go run ./internal/sandbox/bench $(BENCHFLAGS)
+	go run ./internal/cmd/bench $(BENCHFLAGS)
 
 lint: ## Run the linters
 	lint=$$($(GET) golangci-lint) && "$$lint" run
@@ -93,17 +93,17 @@ fmt: ## Format the Go code and the examples
 	terraform=$$($(GET) terraform) && "$$terraform" fmt -recursive examples
 
 schema: build
-	go run ./internal/sandbox/schema >.build/schema.json
+	go run ./internal/cmd/schema >.build/schema.json
 
 docs: schema ## Write docs/ from the schema, templates/ and examples/
 	@$(call tfplugindocs,generate)
-	@go run ./internal/sandbox/docs docs
+	@go run ./internal/cmd/docs docs
 	@$(call tfplugindocs,validate)
 
 docs-check: schema ## Fail if docs/ is not what make docs would write
 	rm -rf .build/docs
 	@$(call tfplugindocs,generate --rendered-website-dir=.build/docs)
-	@go run ./internal/sandbox/docs .build/docs
+	@go run ./internal/cmd/docs .build/docs
 	@diff -ru docs .build/docs || { echo 'docs/ is stale: run make docs'; exit 1; }
 	@$(call tfplugindocs,validate)
 

@@ -7,7 +7,7 @@ import (
 
 // Program is one executable at a pinned version.
 type Program struct {
-	// Name identifies the program on the command line of tools/get.
+	// Name identifies the program on the command line of cmd/tools.
 	Name string
 	// Binary is the name of the executable.
 	Binary string

@@ -1,4 +1,4 @@
-// Command get installs the pinned programs that its arguments name, and prints the path of each.
+// Command tools installs the pinned programs that its arguments name, and prints the path of each.
 // With no arguments it installs them all.
 package main
 

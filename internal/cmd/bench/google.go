@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"terraform-provider-readiness/internal/sandbox/bench/report"
+	"terraform-provider-readiness/internal/cmd/bench/report"
 	"terraform-provider-readiness/internal/sandbox/controlplane"
 	"terraform-provider-readiness/internal/sandbox/googlesim"
 )

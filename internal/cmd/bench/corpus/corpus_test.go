@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-readiness/internal/sandbox/bench/corpus"
+	"terraform-provider-readiness/internal/cmd/bench/corpus"
 )
 
 func run(t *testing.T, lines ...string) (string, error) {

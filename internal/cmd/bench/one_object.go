@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"terraform-provider-readiness/internal/sandbox/bench/report"
+	"terraform-provider-readiness/internal/cmd/bench/report"
 )
 
 const latencyTrials = 20

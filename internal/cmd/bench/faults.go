@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"terraform-provider-readiness/internal/sandbox/bench/report"
+	"terraform-provider-readiness/internal/cmd/bench/report"
 	"terraform-provider-readiness/internal/sandbox/controlplane"
 	"terraform-provider-readiness/internal/sandbox/tools"
 )

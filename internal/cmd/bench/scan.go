@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"terraform-provider-readiness/internal/sandbox/bench/report"
+	"terraform-provider-readiness/internal/cmd/bench/report"
 	"terraform-provider-readiness/internal/sandbox/tools"
 )
 

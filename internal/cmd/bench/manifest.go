@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"terraform-provider-readiness/internal/sandbox/bench/report"
+	"terraform-provider-readiness/internal/cmd/bench/report"
 	"terraform-provider-readiness/internal/sandbox/cli"
 	"terraform-provider-readiness/internal/sandbox/controlplane"
 )

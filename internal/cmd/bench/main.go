@@ -14,8 +14,8 @@ import (
 	"sync"
 	"time"
 
-	"terraform-provider-readiness/internal/sandbox/bench/corpus"
-	"terraform-provider-readiness/internal/sandbox/bench/report"
+	"terraform-provider-readiness/internal/cmd/bench/corpus"
+	"terraform-provider-readiness/internal/cmd/bench/report"
 	"terraform-provider-readiness/internal/sandbox/cli"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"terraform-provider-readiness/internal/sandbox/bench/report"
+	"terraform-provider-readiness/internal/cmd/bench/report"
 	"terraform-provider-readiness/internal/sandbox/cli"
 	"terraform-provider-readiness/internal/sandbox/tools"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"terraform-provider-readiness/internal/sandbox/bench/report"
+	"terraform-provider-readiness/internal/cmd/bench/report"
 	"terraform-provider-readiness/internal/sandbox/cli"
 	"terraform-provider-readiness/internal/sandbox/tools"
 )
