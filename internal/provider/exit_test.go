@@ -15,7 +15,7 @@ import (
 )
 
 func TestTheProviderExitsWhenTheCLIIsKilled(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		w := c.Workspace(t)
 		w.Config(`
 ephemeral "readiness_kube_connection" "main" {

@@ -16,7 +16,7 @@ import (
 // The scenarios try the connection with real providers, and hold_for and when_absent with them.
 
 func TestKubeConnectionGivesAScriptTheProvidersConnection(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		cluster := controlplane.Shared(t)
 		kubectl, err := tools.Kubectl.Path(t.Context())
 		if err != nil {
@@ -58,7 +58,7 @@ resource "terraform_data" "script" {
 }
 
 func TestKubeConnectionDoesNotConnectWhileItsSettingsAreUnknown(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		front, err := controlplane.NewFront(controlplane.Connection{})
 		if err != nil {
 			t.Fatal(err)

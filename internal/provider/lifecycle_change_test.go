@@ -11,7 +11,7 @@ import (
 )
 
 func TestLifecycleOnlyTargetsAndTriggersWaitAgain(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		site, w := newLifecycleSite(t), c.Workspace(t)
 		w.Configf(`
 variable "night" { default = 1 }

@@ -35,7 +35,7 @@ resource "readiness_kube_endpoint" "gate" { stable_for = "0s" }
 `
 
 func TestLifecycleAnUnknownConnectionIsNeverUsed(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		const address = "readiness_kube_endpoint.gate"
 		cluster, w := controlplane.Shared(t), c.Workspace(t)
 		old, successor, unrelated := cluster.Front(), cluster.Front(), cluster.Front()

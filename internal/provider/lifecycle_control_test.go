@@ -25,7 +25,7 @@ resource "terraform_data" "server" { triggers_replace = data.terraform_remote_st
 }
 
 func TestLifecycleAdoptingAGateWithTargetReplacesNothing(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		const gate = "readiness_http.gate"
 		w := c.Workspace(t)
 		writeAppModule(w)
@@ -47,7 +47,7 @@ module "app" {
 }
 
 func TestLifecycleDefaultsAndSkippingReplaceNothing(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		site, w := newLifecycleSite(t), c.Workspace(t)
 		writeAppModule(w)
 		w.Configf(`
@@ -99,7 +99,7 @@ module "app" {
 }
 
 func TestLifecycleAGateThatNeverPassedStaysSoUntilItWaits(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		const skipped, gaveUp = "readiness_http.skipped", "readiness_http.gave_up"
 		site, w := newLifecycleSite(t), c.Workspace(t)
 		w.Configf(`
@@ -178,7 +178,7 @@ resource "readiness_http" "gave_up" {
 }
 
 func TestLifecycleACheckBlockChecksOnce(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		site, w := newLifecycleSite(t), c.Workspace(t)
 		w.Copy("examples/guides/check", ".")
 		w.Setenv("TF_VAR_health_url", site.url+"/")
@@ -201,7 +201,7 @@ data "readiness_http" "window" {
 }
 
 func TestLifecycleReasonsReachTheCLIsOwnOutput(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		w := c.Workspace(t)
 		w.Configf(`
 provider "readiness" { progress_file = "/dev/stderr" }

@@ -12,7 +12,7 @@ import (
 )
 
 func TestLifecycleCreateAndReadDelayTheirDependents(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		site, w := newLifecycleSite(t), c.Workspace(t)
 		site.set(http.StatusServiceUnavailable, "/data", "/resource")
 		w.Configf(`
@@ -49,7 +49,7 @@ resource "terraform_data" "user" { depends_on = [readiness_http.gate] }`, site.u
 }
 
 func TestLifecycleGivingUpLeavesNothingInState(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		site, w := newLifecycleSite(t), c.Workspace(t)
 		site.set(http.StatusBadGateway, "/")
 		w.Configf(`
@@ -79,7 +79,7 @@ resource "terraform_data" "user" { depends_on = [readiness_http.gate] }`, site.u
 }
 
 func TestLifecycleCtrlCEndsAHungCheck(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		site, w := newLifecycleSite(t), c.Workspace(t)
 		site.set(hangs, "/")
 		w.Configf(`
@@ -99,7 +99,7 @@ resource "readiness_http" "gate" { url = "%s/" }`, site.url)
 }
 
 func TestLifecycleMistakesShowBeforeAnyWait(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		site, w := newLifecycleSite(t), c.Workspace(t)
 		w.Configf(`
 resource "readiness_http" "unit" {

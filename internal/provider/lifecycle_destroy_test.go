@@ -23,7 +23,7 @@ func heldGroups(t *testing.T, c cli.CLI) (*cli.Workspace, *googlesim.Sim) {
 }
 
 func TestLifecycleADestroyGateWaitsOnlyOnItsOldTarget(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		const address = "readiness_compute_unused.gate"
 		w, sim := heldGroups(t, c)
 		w.Config(`
@@ -61,7 +61,7 @@ resource "readiness_compute_unused" "gate" {
 }
 
 func TestLifecycleAStuckDestroyHasTwoWaysOut(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		w, _ := heldGroups(t, c)
 		w.Config(`
 resource "readiness_compute_unused" "fail" {

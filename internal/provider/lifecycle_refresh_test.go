@@ -12,7 +12,7 @@ import (
 )
 
 func TestLifecycleRefreshChecksOnceAndNeverFails(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		site, w := newLifecycleSite(t), c.Workspace(t)
 		w.Configf(`
 resource "readiness_http" "skip" { url = "%[1]s/skip" }
@@ -57,7 +57,7 @@ resource "readiness_http" "wait" {
 }
 
 func TestLifecycleAGateFoundNotReadyWaitsAgain(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		const address = "readiness_http.gate"
 		site, w := newLifecycleSite(t), c.Workspace(t)
 		w.Configf(`

@@ -130,7 +130,7 @@ func TestReleasedStateOpensWholeAndPlansNoChange(t *testing.T) {
 	for _, stateFile := range releases(t, "terraform.tfstate") {
 		release := filepath.Dir(stateFile)
 		t.Run(filepath.Base(release), func(t *testing.T) {
-			cli.Each(t, func(t *testing.T, c cli.CLI) {
+			cli.Both(t, func(t *testing.T, c cli.CLI) {
 				w := releasedWorld(t, c)
 				for _, file := range releasedFiles {
 					copyInto(t, w, filepath.Join(release, file), file)

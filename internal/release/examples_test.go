@@ -70,7 +70,7 @@ func findExamples(t *testing.T) map[string]example {
 // The examples become the modules of one configuration, so that one run of a CLI checks them all
 // and the providers' large schemas are loaded once.
 func TestEveryExampleIsValid(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		config := `resource "terraform_data" "unknown" {}` + "\n"
 		for dir, e := range findExamples(t) {
 			if e.hasActions && !c.HasActions {

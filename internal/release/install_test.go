@@ -84,7 +84,7 @@ func TestInstallFromACloneWithMake(t *testing.T) {
 	}
 	wantAWorkingScan(t, filepath.Join(bin, "tfready"))
 
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		w := c.Workspace(t)
 		w.Setenv("HOME", home)
 		w.Unsetenv("TF_CLI_CONFIG_FILE")
@@ -117,7 +117,7 @@ func TestInstallFromASnapshotThroughAMirror(t *testing.T) {
 	mirror := t.TempDir()
 	check(t, os.MkdirAll(filepath.Join(mirror, cli.Source), 0o755))
 	check(t, os.Rename(archive, filepath.Join(mirror, cli.Source, name)))
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		w := c.Workspace(t)
 		config := fmt.Sprintf("provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", mirror)
 		w.Setenv("TF_CLI_CONFIG_FILE", w.Write("mirror.tfrc", config))

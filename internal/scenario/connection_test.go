@@ -12,7 +12,7 @@ import (
 // TestConnectionThroughAClustersLife takes the guide's recipe from nothing to nothing. API servers
 // are costly, so each step starts from the cluster and the state that the one before it left.
 func TestConnectionThroughAClustersLife(t *testing.T) {
-	cli.Each(t, func(t *testing.T, c cli.CLI) {
+	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		s := newRelayStack(t, c)
 		s.useStandIn()
 		for _, step := range []struct {

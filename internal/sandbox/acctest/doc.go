@@ -1,4 +1,4 @@
-// Package acctest runs a terraform-plugin-testing case on both CLIs, with the provider in the
+// Package acctest runs a terraform-plugin-testing case on the selected CLI, with the provider in the
 // test's own process:
 //
 //	acctest.Each(t, factories, func(t *testing.T, c cli.CLI) resource.TestCase {

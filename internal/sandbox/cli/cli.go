@@ -29,17 +29,17 @@ var (
 	OldOpenTofu  = CLI{Name: "old-tofu", Program: tools.OldOpenTofu}
 )
 
-// Selection returns Terraform and OpenTofu, or the one that SANDBOX_CLI names.
+// Selection returns the CLIs that SANDBOX_CLI names: terraform, which is the default, tofu or both.
 func Selection() ([]CLI, error) {
 	switch name := os.Getenv("SANDBOX_CLI"); name {
-	case "":
+	case "both":
 		return []CLI{Terraform, OpenTofu}, nil
-	case Terraform.Name:
+	case "", Terraform.Name:
 		return []CLI{Terraform}, nil
 	case OpenTofu.Name:
 		return []CLI{OpenTofu}, nil
 	default:
-		return nil, fmt.Errorf("SANDBOX_CLI is %q, want terraform or tofu", name)
+		return nil, fmt.Errorf("SANDBOX_CLI is %q, want terraform, tofu or both", name)
 	}
 }
 
@@ -58,8 +58,24 @@ func Selected(t testing.TB) []CLI {
 // A test of actions has one CLI to run on, and calls Terraform.Workspace itself.
 func Each(t *testing.T, test func(t *testing.T, c CLI)) {
 	t.Helper()
+	runOn(t, Selected(t), test)
+}
+
+// Both is Each for what the CLIs can do differently: the lifecycle, plans, state, ephemeral
+// resources and installing. It runs on Terraform and OpenTofu unless SANDBOX_CLI names one.
+func Both(t *testing.T, test func(t *testing.T, c CLI)) {
+	t.Helper()
+	if os.Getenv("SANDBOX_CLI") == "" {
+		runOn(t, []CLI{Terraform, OpenTofu}, test)
+	} else {
+		Each(t, test)
+	}
+}
+
+func runOn(t *testing.T, clis []CLI, test func(t *testing.T, c CLI)) {
+	t.Helper()
 	parallel(t)
-	for _, c := range Selected(t) {
+	for _, c := range clis {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
 			test(t, c)

@@ -20,6 +20,7 @@
 // to the Want methods of the Result. No init and no required_providers block is needed, also for
 // the google, kubernetes, helm, kubectl, http and time providers.
 //
-// SANDBOX_CLI=terraform or SANDBOX_CLI=tofu narrows a run to one CLI. Tests mostly wait, so give
-// go test a -parallel well above the number of cores. Programs that are not tests use a [Shell].
+// [Each] runs a test on Terraform, or on what SANDBOX_CLI names. A test of something in which the
+// CLIs can differ uses [Both]. Tests mostly wait, so give go test a -parallel well above the number
+// of cores. Programs that are not tests use a [Shell].
 package cli
