@@ -46,6 +46,7 @@ func (r *runner[E, Args, Out]) policy(config tftypes.Value, op operation) wait.P
 	policy := wait.Policy{
 		Timeout:          DurationOr(cmp.Or(textOf(timeoutOf(config, op)), defaults.Timeout), defaultTimeout),
 		StableFor:        DurationOr(textOf(given[attrStableFor]), r.StableFor),
+		DefaultStableFor: given[attrStableFor].IsNull(),
 		PollInterval:     DurationOr(textOf(given[attrPollInterval]), r.PollInterval),
 		AdaptiveInterval: given[attrPollInterval].IsNull(),
 		DenialGrace:      DurationOr(cmp.Or(textOf(given[attrDenialGrace]), defaults.DenialGrace), defaultDenialGrace),

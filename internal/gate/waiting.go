@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,11 +14,7 @@ import (
 	"terraform-provider-readiness/internal/wait"
 )
 
-const (
-	explainTimeout = 5 * time.Second
-	// singleCheckTimeout bounds the check of timeouts.read = "0s", unless the gate has its own limit.
-	singleCheckTimeout = 15 * time.Second
-)
+const explainTimeout = 5 * time.Second
 
 // wait blocks until the gate passes or gives up. It returns config with the outputs filled in.
 // If the wait is skipped, or gives up under on_timeout = "warn", there is no error, ready is false
@@ -41,7 +36,8 @@ func (r *runner[E, Args, Out]) wait(ctx context.Context, config tftypes.Value, o
 			live(line)
 		}
 	})
-	result, err := b.until(ctx, policy, func(change wait.Change) { reporter.Change(describeChange(change, policy)) })
+	subject := wait.Subject[Out]{Probe: b.Probe, Wake: b.Wake, CheckTimeout: b.CheckTimeout}
+	result, err := wait.Until(ctx, policy, subject, func(change wait.Change) { reporter.Change(describeChange(change, policy)) })
 	if gaveUp, ok := errors.AsType[*wait.Error](err); ok {
 		reporter.Finish("gave up")
 		return r.giveUp(ctx, config, b, failure{Error: gaveUp, what: b.What, goal: b.Goal, policy: policy, op: op})
@@ -54,25 +50,6 @@ func (r *runner[E, Args, Out]) wait(ctx context.Context, config tftypes.Value, o
 	}
 	state, saving := WithOutputs(ctx, r.gateSchema(), with(config, passed(b.ID), waited(result.Elapsed)), result.Value)
 	return state, append(diags, saving...)
-}
-
-// until checks the target until it is ready or the policy gives up. With a timeout of zero it checks once.
-func (b binding[Out]) until(ctx context.Context, policy wait.Policy, onChange func(wait.Change)) (wait.Result[Out], error) {
-	if policy.Timeout > 0 {
-		return wait.Until(ctx, policy, wait.Subject[Out]{Probe: b.Probe, Wake: b.Wake, CheckTimeout: b.CheckTimeout}, onChange)
-	}
-	start := time.Now()
-	value, verdict := wait.Check(ctx, cmp.Or(b.CheckTimeout, singleCheckTimeout), b.Probe)
-	elapsed := time.Since(start)
-	onChange(wait.Change{At: elapsed, State: verdict.State, Reason: verdict.Reason})
-	switch {
-	case ctx.Err() != nil:
-		return wait.Result[Out]{}, &wait.Error{StopReason: wait.StopInterrupted, Elapsed: elapsed, Last: verdict}
-	case verdict.State != wait.Ready:
-		return wait.Result[Out]{}, &wait.Error{StopReason: wait.StopTimeout, Elapsed: elapsed, Last: verdict}
-	default:
-		return wait.Result[Out]{Value: value, Verdict: verdict, Elapsed: elapsed}, nil
-	}
 }
 
 func (r *runner[E, Args, Out]) giveUp(ctx context.Context, config tftypes.Value, b binding[Out], f failure) (tftypes.Value, diag.Diagnostics) {

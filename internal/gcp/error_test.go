@@ -61,7 +61,7 @@ func TestErrorVerdicts(t *testing.T) {
 			err := fmt.Errorf("wrapped: %w", newError(networkRead, test.code, []byte(test.body)))
 			verdict := waittest.WantError(t, err, test.state, test.part)
 			for predicate, got := range map[string]bool{
-				"not found": IsNotFound(err), "forbidden": IsPermissionMissing(err), "disabled": IsAPIDisabled(err), "throttled": verdict.Throttled,
+				"not found": IsNotFound(err), "forbidden": IsPermissionMissing(err), "disabled": IsAPIDisabled(err), "throttled": verdict.Pacing.Throttled,
 			} {
 				if got != (predicate == test.errorMatches) {
 					t.Errorf("%s is %t", predicate, got)

@@ -18,7 +18,7 @@ var requestID = regexp.MustCompile(`\s*(?:Help Token|Request is prohibited by or
 // denial, the credentials that were used.
 func (e *Error) Verdict() wait.Verdict {
 	verdict := e.judge()
-	verdict.RetryAfter = e.retryAfter
+	verdict.Pacing.RetryAfter = e.retryAfter
 	var details []string
 	if e.FromAPI && !e.notFound() && !strings.Contains(verdict.Reason, e.Message) {
 		details = append(details, fmt.Sprintf("%s answered %d: %s", e.Call.Service.title(), e.Code, e.Message))
@@ -38,7 +38,7 @@ func (e *Error) judge() wait.Verdict {
 	case e.throttled():
 		verdict := wait.Pendingf("the rate limit of %s was reached", title).
 			Hintf("Raise poll_interval, or ask Google for more read quota. Other tools share that quota.")
-		verdict.Throttled = true
+		verdict.Pacing.Throttled = true
 		return verdict
 	case e.Code == http.StatusForbidden:
 		return e.judge403()

@@ -111,7 +111,7 @@ func eachPage[Items any](call Call, fetch func(Call) (page[Items], error)) error
 		}
 		if p.Warning.throttled() {
 			verdict := wait.Pendingf("the listing of %s is incomplete: Compute's quota for filtered lists is used up", call.What).Hintf("Raise poll_interval.")
-			verdict.Throttled = true
+			verdict.Pacing.Throttled = true
 			return verdict.Err(nil)
 		}
 		unreachable = append(unreachable, p.Unreachables...)

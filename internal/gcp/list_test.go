@@ -59,7 +59,7 @@ func TestResultsDroppedForQuotaMakeAListingIncomplete(t *testing.T) {
 		sim, client := worldWithNetwork(t)
 		sim.Fail(computeAPI, googlesim.Raw(http.StatusOK, body), 1)
 		_, err := ListAggregated[namedItem](t.Context(), client, listingOf("aggregated", "addresses"))
-		if !waittest.WantError(t, err, wait.Pending, "incomplete").Throttled {
+		if !waittest.WantError(t, err, wait.Pending, "incomplete").Pacing.Throttled {
 			t.Errorf("%s does not back off", body)
 		}
 	}

@@ -59,8 +59,8 @@ func TestRetryAfter(t *testing.T) {
 				if (err == nil) != test.succeeds || test.server.requests != test.requests || time.Since(start) != test.elapsed {
 					t.Fatalf("got %v after %d requests and %s", err, test.server.requests, time.Since(start))
 				}
-				if err != nil && wait.VerdictOf(err).RetryAfter != test.passOn {
-					t.Errorf("the verdict asks for a pause of %s", wait.VerdictOf(err).RetryAfter)
+				if err != nil && wait.VerdictOf(err).Pacing.RetryAfter != test.passOn {
+					t.Errorf("the verdict asks for a pause of %s", wait.VerdictOf(err).Pacing.RetryAfter)
 				}
 			})
 		})

@@ -35,7 +35,7 @@ func judgeTokenError(err error, source string, workedEarlier bool) error {
 			Detailf("%s\n%s", wait.OneLine(outputInError.ReplaceAllString(err.Error(), "$1")), describeCredentials(source)).Err(nil)
 	case code >= http.StatusInternalServerError, code == http.StatusRequestTimeout, code == http.StatusTooManyRequests:
 		verdict := wait.Pendingf("%s answered %d", tokenService, code)
-		verdict.Throttled, verdict.RetryAfter = code == http.StatusTooManyRequests, neterr.RetryAfter(header)
+		verdict.Pacing.Throttled, verdict.Pacing.RetryAfter = code == http.StatusTooManyRequests, neterr.RetryAfter(header)
 		return verdict.Err(nil)
 	}
 

@@ -67,7 +67,7 @@ func TestTheGeneratedClientDoesNotRetry(t *testing.T) {
 		if requests := len(sim.Requests(googlesim.Match{})); getErr == nil || listErr == nil || requests != 2 {
 			t.Fatalf("%d: got %v and %v after %d requests", code, getErr, listErr, requests)
 		}
-		if got := wait.VerdictOf(getErr); got.State != wait.Pending || got.Throttled != (code == 429) {
+		if got := wait.VerdictOf(getErr); got.State != wait.Pending || got.Pacing.Throttled != (code == 429) {
 			t.Errorf("%d: got %+v", code, got)
 		}
 	}

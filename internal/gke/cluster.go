@@ -86,7 +86,7 @@ func (p *ClusterProbe) checkReconciling(ctx context.Context, cluster *containerp
 	list, err := p.API.operations(ctx, p.Name)
 	if err != nil {
 		failure := wait.VerdictOf(err)
-		pending.Throttled, pending.RetryAfter = failure.Throttled, failure.RetryAfter
+		pending.Pacing = failure.Pacing
 		return pending.Hintf("GKE may be changing only a node pool that the gate ignores, but the operations could not be listed: %s.", err)
 	}
 	if operations, ignored := p.judgeOperations(cluster, list, time.Now()); operations.State != wait.Ready || ignored == 0 {

@@ -94,7 +94,7 @@ func (s *Source) token(ctx context.Context) (string, func(int), error) {
 }
 
 func (e cacheEntry) mayRefresh() bool {
-	if e.err != nil && wait.VerdictOf(e.err).Throttled {
+	if e.err != nil && wait.VerdictOf(e.err).Pacing.Throttled {
 		return time.Since(e.ended) >= throttledInterval
 	}
 	return time.Since(e.ended) >= lookupInterval
@@ -133,7 +133,7 @@ func (s *Source) candidates(ctx context.Context, entry cacheEntry) ([]address, e
 		// The lookups back off by themselves. The cause is left out so that no caller takes
 		// Google's status for the API server's.
 		verdict := wait.VerdictOf(entry.err)
-		verdict.Throttled, verdict.RetryAfter = false, 0
+		verdict.Pacing = wait.Pacing{}
 		return nil, verdict.Err(nil)
 	default:
 		return nil, wait.Pendingf("%s has not been looked up", s.name.What()).Err(nil)

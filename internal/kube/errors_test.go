@@ -47,8 +47,8 @@ func TestEachAnswerIsJudgedWithNoRetry(t *testing.T) {
 			verdict := kubetest.CheckEndpoint(t, kubetest.SettingsFor(front.Connection))
 			waittest.Want(t, verdict, tc.state, tc.want, front.Address)
 			kubetest.WantNoText(t, waittest.Text(verdict), "hunter2")
-			if verdict.Throttled != tc.throttled || len(slices.Compact(front.Requests())) != len(front.Requests()) {
-				t.Errorf("throttled is %t after %v", verdict.Throttled, front.Requests())
+			if verdict.Pacing.Throttled != tc.throttled || len(slices.Compact(front.Requests())) != len(front.Requests()) {
+				t.Errorf("throttled is %t after %v", verdict.Pacing.Throttled, front.Requests())
 			}
 		})
 	}

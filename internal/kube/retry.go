@@ -23,11 +23,11 @@ func (c *Client) Open(ctx context.Context, request Request) (*Answer, error) {
 	for retries := 0; ; retries++ {
 		answer, err := c.sendAuthenticated(ctx, request)
 		verdict, _ := wait.Judge(err)
-		if !verdict.Throttled || verdict.RetryAfter == 0 || verdict.RetryAfter > maxRetryPause || retries == maxRetries {
+		if !verdict.Pacing.Throttled || verdict.Pacing.RetryAfter == 0 || verdict.Pacing.RetryAfter > maxRetryPause || retries == maxRetries {
 			return answer, err
 		}
 		select {
-		case <-time.After(verdict.RetryAfter):
+		case <-time.After(verdict.Pacing.RetryAfter):
 		case <-ctx.Done():
 			return nil, err
 		}
@@ -49,9 +49,9 @@ func (c *Client) sendAuthenticated(ctx context.Context, request Request) (*Answe
 // or stopping sends the header too, but with a fixed value that is far longer than it needs.
 func withRetryAfter(verdict wait.Verdict, response *http.Response, message string) wait.Verdict {
 	starting := strings.Contains(message, "before all known HTTP paths have been installed")
-	if !verdict.Throttled && (response.StatusCode != http.StatusServiceUnavailable || starting) {
+	if !verdict.Pacing.Throttled && (response.StatusCode != http.StatusServiceUnavailable || starting) {
 		return verdict
 	}
-	verdict.RetryAfter = neterr.RetryAfter(response.Header)
+	verdict.Pacing.RetryAfter = neterr.RetryAfter(response.Header)
 	return verdict
 }

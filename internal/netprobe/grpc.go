@@ -137,7 +137,7 @@ func (g GRPC) judgeError(code codes.Code) wait.Verdict {
 	case codes.Unauthenticated, codes.PermissionDenied:
 		return verdict.Hintf("Check the credentials in request_headers or google_id_token_audience, and their grants.")
 	case codes.ResourceExhausted:
-		verdict.Throttled = true
+		verdict.Pacing.Throttled = true
 		return verdict.Hintf("Raise poll_interval.")
 	default:
 		return verdict.Hintf("Check that this port speaks gRPC over HTTP/2, the service's logs, and the backends if a load balancer is in front.")

@@ -102,8 +102,8 @@ func TestRetryAfterReachesTheVerdict(t *testing.T) {
 			w.Header().Set("Retry-After", "7")
 			w.WriteHeader(status)
 		}).URL)
-		if _, verdict := probe.Check(t.Context()); verdict.RetryAfter != want {
-			t.Errorf("%d: got %s", status, verdict.RetryAfter)
+		if _, verdict := probe.Check(t.Context()); verdict.Pacing.RetryAfter != want {
+			t.Errorf("%d: got %s", status, verdict.Pacing.RetryAfter)
 		}
 	}
 }

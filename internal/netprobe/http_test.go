@@ -81,7 +81,7 @@ func TestHTTPVerdicts(t *testing.T) {
 			waittest.Want(t, probe.judgeStatusAndRegex(hop{url: get("http://app.test").URL, method: http.MethodHead, sameOrigin: true}, c.got), c.want, c.phrase)
 		})
 	}
-	if !new(HTTP).judgeStatusAndRegex(hop{}, reply{status: 429}).Throttled {
+	if !new(HTTP).judgeStatusAndRegex(hop{}, reply{status: 429}).Pacing.Throttled {
 		t.Error("429 does not slow the loop down")
 	}
 }

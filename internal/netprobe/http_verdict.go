@@ -59,7 +59,7 @@ func (h *HTTP) wrongStatus(at hop, got reply) wait.Verdict {
 	}
 	verdict := wait.Pendingf("%s, want %s", statusText(got.status), wanted)
 	if got.status == http.StatusTooManyRequests || got.status == http.StatusServiceUnavailable {
-		verdict.RetryAfter = neterr.RetryAfter(got.header)
+		verdict.Pacing.RetryAfter = neterr.RetryAfter(got.header)
 	}
 	refused := got.status == http.StatusUnauthorized || got.status == http.StatusForbidden
 	switch {
@@ -73,7 +73,7 @@ func (h *HTTP) wrongStatus(at hop, got reply) wait.Verdict {
 	case refused:
 		return verdict.Hintf("Check the credentials and their grants. If a refusal is enough to show that the service is up, list %d in status_codes.", got.status)
 	case got.status == http.StatusTooManyRequests:
-		verdict.Throttled = true
+		verdict.Pacing.Throttled = true
 		return verdict.Hintf("Raise poll_interval.")
 	case got.status == http.StatusNotFound:
 		return verdict.Hintf("Check the path, and that the load balancer or ingress has a route for this host.")

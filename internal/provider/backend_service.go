@@ -56,6 +56,6 @@ func bindBackendService(e *env, args backendServiceArgs) (gate.Subject[struct{}]
 	name, nameErr := client.Resolve(args.BackendService, resourcename.Place{Project: args.Project, Location: args.Region}, resourcename.BackendServices)
 	groups, groupsErr := resolveAll(client, "groups", args.Groups, compute.BackendGroupKinds)
 	health := &compute.BackendHealth{Client: client, Service: name, Groups: groups, MinHealthy: int(gate.Or(args.MinHealthy, 1))}
-	return gate.Subject[struct{}]{ID: name.String(), What: "The " + name.What(), Goal: "healthy", Probe: withoutOutputs(health.Check)},
+	return gate.Subject[struct{}]{ID: name.String(), What: "The " + name.What(), Goal: "healthy", Probe: health.Check},
 		errors.Join(gate.On("backend_service", nameErr), groupsErr)
 }

@@ -77,9 +77,9 @@ func bindComputeUnused(e *env, args computeUnusedArgs) (gate.Subject[struct{}], 
 	if len(names) > 1 {
 		subject.What += fmt.Sprintf(" (with %d more)", len(names)-1)
 	}
-	subject.Probe = withoutOutputs(unused.Check)
+	subject.Probe = unused.Check
 	if args.Until == "gone" {
-		subject.Probe = withoutOutputs(compute.Gone{Client: client, Resources: names}.Check)
+		subject.Probe = compute.Gone{Client: client, Resources: names}.Check
 		subject.Goal, subject.Explain, subject.CheckTimeout = "gone", unused.DescribeHolders, 0
 	}
 	return subject, nil

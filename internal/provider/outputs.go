@@ -14,11 +14,6 @@ func withOutputs[Found, Out any](probe wait.Probe[Found], outputs func(Found) Ou
 	}
 }
 
-// withoutOutputs is the probe of a gate that finds nothing but a verdict.
-func withoutOutputs(check func(context.Context) wait.Verdict) wait.Probe[struct{}] {
-	return func(ctx context.Context) (struct{}, wait.Verdict) { return struct{}{}, check(ctx) }
-}
-
 // nullIfEmpty is for an output that a target need not have.
 func nullIfEmpty(text string) *string {
 	if text == "" {

@@ -37,12 +37,12 @@ type pacer struct {
 // pause sleeps until it is time to check again, or until ctx ends. took is how long the last check took.
 // If due is set, the pause ends no later than that, unless the server has asked for a longer one.
 func (p *pacer) pause(ctx context.Context, last Verdict, took time.Duration, due time.Time, wake <-chan struct{}) {
-	if last.Watched && p.unwatched {
+	if last.Pacing.Watched && p.unwatched {
 		p.trustFrom = time.Now().Add(watchWarmup)
 	}
-	p.unwatched = !last.Watched
-	retryAfter := min(last.RetryAfter, maxRetryAfter)
-	if last.Throttled {
+	p.unwatched = !last.Pacing.Watched
+	retryAfter := min(last.Pacing.RetryAfter, maxRetryAfter)
+	if last.Pacing.Throttled {
 		p.backoff = max(p.interval, min(2*max(p.backoff, p.interval), maxBackoff))
 		sleep(ctx, max(jitter(p.backoff), retryAfter), nil)
 		return
@@ -54,17 +54,17 @@ func (p *pacer) pause(ctx context.Context, last Verdict, took time.Duration, due
 	}
 
 	length := jitter(p.interval)
-	if p.adaptive && last.MinInterval > p.interval {
-		length = jitter(last.MinInterval)
+	if p.adaptive && last.Pacing.MinInterval > p.interval {
+		length = jitter(last.Pacing.MinInterval)
 	}
 	switch {
 	case !due.IsZero():
 		length = min(length, time.Until(due))
-	case last.Watched && wake != nil && !time.Now().Before(p.trustFrom):
+	case last.Pacing.Watched && wake != nil && !time.Now().Before(p.trustFrom):
 		length = max(length, jitter(watchedInterval))
 	}
-	if last.RecheckAfter > 0 {
-		length = min(length, last.RecheckAfter)
+	if last.Pacing.RecheckAfter > 0 {
+		length = min(length, last.Pacing.RecheckAfter)
 	}
 	start := time.Now()
 	if sleep(ctx, length, wake) {

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-var watched = Verdict{Reason: "rolling out", Watched: true}
+var watched = Verdict{Reason: "rolling out", Pacing: Pacing{Watched: true}}
 
 func TestAWatchReplacesPolling(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
@@ -56,11 +56,11 @@ func TestABurstOfChangesIsCoalesced(t *testing.T) {
 
 func TestARateLimitBacksOffAndRecovers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := world{phases: []phase{{0, Verdict{Reason: "quota", Throttled: true}, 0}, {5 * time.Minute, Pendingf("down"), 0}}}
+		w := world{phases: []phase{{0, Verdict{Reason: "quota", Pacing: Pacing{Throttled: true}}, 0}, {5 * time.Minute, Pendingf("down"), 0}}}
 		_, _ = w.until(t.Context(), usual)
 		want := usual.PollInterval
 		for i, check := range w.checks[:len(w.checks)-1] {
-			if want = min(2*want, time.Minute); !check.verdict.Throttled {
+			if want = min(2*want, time.Minute); !check.verdict.Pacing.Throttled {
 				want = usual.PollInterval
 			}
 			if pause := w.checks[i+1].began - check.ended; pause > want || pause < want*9/10 {
@@ -78,7 +78,7 @@ func TestACostlyCheckPausesLongerUnlessTheIntervalWasChosen(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			policy := usual
 			policy.AdaptiveInterval, policy.StableFor = c.adaptive, 25*second
-			w := world{phases: []phase{{0, All(Readyf("up"), Verdict{State: Ready, MinInterval: c.minInterval}), 0}}}
+			w := world{phases: []phase{{0, All(Readyf("up"), Verdict{State: Ready, Pacing: Pacing{MinInterval: c.minInterval}}), 0}}}
 			_, err := w.until(t.Context(), policy)
 			if pause := w.checks[1].began; err != nil || pause > c.want || pause < c.want*9/10 || w.elapsed != policy.StableFor {
 				t.Errorf("%+v: got %v after %s, with a pause of %s", c, err, w.elapsed, pause)
@@ -91,7 +91,7 @@ func TestRetryAfterIsHonouredEvenWhenAWatchFires(t *testing.T) {
 	for _, throttled := range []bool{true, false} {
 		for asked, want := range map[time.Duration]time.Duration{7 * second: 7 * second, 24 * time.Hour: maxRetryAfter} {
 			synctest.Test(t, func(t *testing.T) {
-				busy := Verdict{Reason: "busy", Throttled: throttled, RetryAfter: asked}
+				busy := Verdict{Reason: "busy", Pacing: Pacing{Throttled: throttled, RetryAfter: asked}}
 				w := world{phases: []phase{{0, busy, 0}, {second, Readyf("up"), 0}}, wake: make(chan struct{}, 1)}
 				w.notify()
 				if _, err := w.until(t.Context(), usual); err != nil || w.elapsed != want {
@@ -105,7 +105,7 @@ func TestRetryAfterIsHonouredEvenWhenAWatchFires(t *testing.T) {
 func TestRecheckAfterShortensTheWaitForAWatch(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		soon := watched
-		soon.RecheckAfter = 5 * second
+		soon.Pacing.RecheckAfter = 5 * second
 		w := world{phases: []phase{{0, All(watched, soon), 0}, {second, Readyf("up"), 0}}, wake: make(chan struct{}, 1)}
 		if _, err := w.until(t.Context(), usual); err != nil || w.elapsed != 5*second {
 			t.Errorf("got %v after %s", err, w.elapsed)

@@ -22,9 +22,9 @@ func drawWorld(t *rapid.T) *world {
 			State:    rapid.SampledFrom([]State{Ready, Pending, Ready, Denied, Ready, Failed}).Draw(t, "state"),
 			Reason:   rapid.SampledFrom([]string{"a", "b"}).Draw(t, "reason"),
 			Identity: rapid.SampledFrom([]string{"x", "y"}).Draw(t, "identity"),
-			Watched:  rapid.Bool().Draw(t, "watched"),
+			Pacing:   Pacing{Watched: rapid.Bool().Draw(t, "watched")},
 		}
-		verdict.Throttled = verdict.State == Pending && rapid.Bool().Draw(t, "throttled")
+		verdict.Pacing.Throttled = verdict.State == Pending && rapid.Bool().Draw(t, "throttled")
 		takes := rapid.SampledFrom([]time.Duration{0, time.Millisecond, 3 * second, time.Hour}).Draw(t, "takes")
 		w.phases = append(w.phases, phase{from, verdict, takes})
 		from += duration(t, "lasts", time.Millisecond, 40*second)
@@ -115,7 +115,7 @@ func checkStopReason(t *rapid.T, w *world, policy Policy, interruptAt time.Durat
 
 func checkPauses(t *rapid.T, w *world, policy Policy) {
 	for i, check := range w.checks[:len(w.checks)-1] {
-		polls := !check.verdict.Throttled && (!check.verdict.Watched || check.verdict.State == Ready)
+		polls := !check.verdict.Pacing.Throttled && (!check.verdict.Pacing.Watched || check.verdict.State == Ready)
 		if pause := w.checks[i+1].began - check.ended; polls && pause > policy.PollInterval {
 			t.Fatalf("paused %s after %+v", pause, check)
 		}

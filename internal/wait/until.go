@@ -14,14 +14,16 @@ const (
 
 // Policy says how long and how often to check.
 type Policy struct {
-	// Timeout bounds the whole wait.
+	// Timeout bounds the whole wait. Zero makes a single check, which ignores StableFor.
 	Timeout time.Duration
 	// StableFor is how long the subject must stay ready.
 	StableFor time.Duration
+	// DefaultStableFor says that the user has not chosen StableFor, so that a Settled verdict need not last that long.
+	DefaultStableFor bool
 	// PollInterval is the longest pause between two checks, unless a watch replaces
 	// polling or the server asks for fewer requests.
 	PollInterval time.Duration
-	// AdaptiveInterval lets Verdict.MinInterval lengthen a pause, as it may when the user has not chosen the interval.
+	// AdaptiveInterval lets Pacing.MinInterval lengthen a pause, as it may when the user has not chosen the interval.
 	AdaptiveInterval bool
 	// DenialGrace is how long consecutive Denied checks are retried.
 	DenialGrace time.Duration
@@ -51,6 +53,9 @@ type Result[T any] struct {
 // in which the server stopped answering does not count toward it. It calls onChange whenever the
 // state or the reason changes. Every error is an *Error; if ctx ended, it wraps the cause.
 func Until[T any](ctx context.Context, policy Policy, subject Subject[T], onChange func(Change)) (Result[T], error) {
+	if policy.Timeout == 0 {
+		return once(ctx, subject, onChange)
+	}
 	start := time.Now()
 	waitCtx, cancel := context.WithDeadline(ctx, start.Add(policy.Timeout))
 	defer cancel()
@@ -79,7 +84,7 @@ func Until[T any](ctx context.Context, policy Policy, subject Subject[T], onChan
 		streak.add(ended, check.answered(), verdict)
 
 		switch {
-		case verdict.State == Ready && streak.held(began):
+		case verdict.State == Ready && (streak.held(began) || verdict.Settled && policy.DefaultStableFor):
 			return Result[T]{Value: value, Verdict: verdict, Elapsed: ended.Sub(start)}, nil
 		case verdict.State == Failed && policy.FailFast:
 			return Result[T]{}, history.giveUp(StopFailed, nil)
@@ -92,6 +97,23 @@ func Until[T any](ctx context.Context, policy Policy, subject Subject[T], onChan
 		return Result[T]{}, history.giveUp(StopInterrupted, context.Cause(ctx))
 	}
 	return Result[T]{}, history.giveUp(StopTimeout, nil)
+}
+
+// once is Until with no time to wait: the first check decides.
+func once[T any](ctx context.Context, subject Subject[T], onChange func(Change)) (Result[T], error) {
+	history := history{start: time.Now()}
+	value, verdict := Check(ctx, cmp.Or(subject.CheckTimeout, defaultCheckTimeout), subject.Probe)
+	elapsed := time.Since(history.start)
+	history.add(time.Now(), verdict)
+	onChange(Change{At: elapsed, State: verdict.State, Reason: verdict.Reason})
+	switch {
+	case ctx.Err() != nil:
+		return Result[T]{}, history.giveUp(StopInterrupted, context.Cause(ctx))
+	case verdict.State != Ready:
+		return Result[T]{}, history.giveUp(StopTimeout, nil)
+	default:
+		return Result[T]{Value: value, Verdict: verdict, Elapsed: elapsed}, nil
+	}
 }
 
 // Check runs the probe once, bounded by timeout.

@@ -167,3 +167,27 @@ func TestTheTimelineFoldsAndStaysShort(t *testing.T) {
 		}
 	})
 }
+
+func TestASettledTargetSkipsOnlyADefaultWindow(t *testing.T) {
+	settled := Verdict{State: Ready, Settled: true}
+	for name, tc := range map[string]struct {
+		verdict   Verdict
+		isDefault bool
+		want      time.Duration
+	}{
+		"default window":   {settled, true, 0},
+		"chosen window":    {settled, false, 15 * second},
+		"not settled":      {Readyf("up"), true, 15 * second},
+		"one part settled": {All(settled, Readyf("up")), true, 15 * second},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			policy := usual
+			policy.StableFor = 15 * second
+			policy.DefaultStableFor = tc.isDefault
+			w := world{phases: []phase{{0, tc.verdict, 0}}}
+			if result, err := w.until(t.Context(), policy); err != nil || result.Elapsed != tc.want {
+				t.Errorf("%s: got %v after %s, want a pass after %s", name, err, result.Elapsed, tc.want)
+			}
+		})
+	}
+}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 )
 
 // State is the outcome of one check.
@@ -55,19 +54,11 @@ type Verdict struct {
 	// Identity tells a re-created target from the one before, for example by its UID.
 	// A Ready check with another Identity restarts the stable window.
 	Identity string
-	// Throttled says that a rate limit was hit, so the loop backs off.
-	Throttled bool
-	// RetryAfter is the pause that the server asked for, if any. The next check begins no sooner.
-	RetryAfter time.Duration
-	// MinInterval is the pause that keeps checks as costly as this one inside a quota. It counts if it
-	// is longer than the poll interval and Policy.AdaptiveInterval is set.
-	MinInterval time.Duration
-	// Watched says that Subject.Wake will fire when this verdict can change, so the loop
-	// need not poll.
-	Watched bool
-	// RecheckAfter, if set, is when the verdict can change through time alone. The next check
-	// begins no later than that.
-	RecheckAfter time.Duration
+	// Settled says that the target's own record shows it at rest for a long time. A Ready check with it
+	// ends the wait at once if Policy.DefaultStableFor is set.
+	Settled bool
+	// Pacing says when to check next.
+	Pacing Pacing
 }
 
 // Probe runs one check. It returns soon after ctx ends, and is never called concurrently.
@@ -119,18 +110,13 @@ func All(checks ...Verdict) Verdict {
 	if len(checks) == 0 {
 		return Pendingf("nothing was checked")
 	}
-	all := Verdict{State: worst(checks), Watched: true}
+	all := Verdict{State: worst(checks), Settled: true, Pacing: checks[0].Pacing}
 	var reasons, details, hints, warnings, identities []string
 	for _, check := range checks {
 		warnings = append(warnings, check.Warnings...)
 		identities = append(identities, check.Identity)
-		all.Throttled = all.Throttled || check.Throttled
-		all.MinInterval = max(all.MinInterval, check.MinInterval)
-		all.RetryAfter = max(all.RetryAfter, check.RetryAfter)
-		if check.RecheckAfter > 0 && (all.RecheckAfter == 0 || check.RecheckAfter < all.RecheckAfter) {
-			all.RecheckAfter = check.RecheckAfter
-		}
-		all.Watched = all.Watched && check.Watched
+		all.Settled = all.Settled && check.Settled
+		all.Pacing = all.Pacing.And(check.Pacing)
 		if check.State == all.State {
 			all.Cause |= check.Cause
 			reasons = append(reasons, check.Reason)

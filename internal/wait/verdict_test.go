@@ -33,15 +33,15 @@ func TestAllTakesTheWorstState(t *testing.T) {
 
 func TestAllKeepsWhatTheLoopAndTheUserNeed(t *testing.T) {
 	good := Readyf("fine").Hintf("unused").Detailf("unused").Warnf("left out %d", 1)
-	good.Identity, good.Watched = "uid", true
+	good.Identity, good.Pacing.Watched = "uid", true
 	slow := Pendingf("slow").Hintf("Do %s.", "this").Detailf("for %ds", 5).Warnf("left out %d", 1)
-	slow.Throttled = true
+	slow.Pacing.Throttled = true
 
-	want := Verdict{Reason: "slow", Hint: "Do this.", Detail: "for 5s", Warnings: []string{"left out 1"}, Identity: "uid", Throttled: true}
+	want := Verdict{Reason: "slow", Hint: "Do this.", Detail: "for 5s", Warnings: []string{"left out 1"}, Identity: "uid", Pacing: Pacing{Throttled: true}}
 	if got := All(good, slow); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	if !All(good, good).Watched {
+	if !All(good, good).Pacing.Watched {
 		t.Error("checks that are all watched must stay watched")
 	}
 }

@@ -138,7 +138,7 @@ func (r testRead) check(ctx context.Context, caller *gcp.Client, target project)
 		if verdict, conclusive = judgeAPIError(service, target, apiErr); conclusive {
 			return verdict
 		}
-		blocked = apiErr.Code < http.StatusInternalServerError && !verdict.Throttled
+		blocked = apiErr.Code < http.StatusInternalServerError && !verdict.Pacing.Throttled
 	}
 	if blocked && !r.required {
 		return wait.Verdict{State: wait.Ready}.Warnf("%s is enabled, but the gate could not test that it serves: %s. %s", service, verdict.Reason, verdict.Hint)

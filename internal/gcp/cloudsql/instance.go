@@ -51,7 +51,7 @@ func (p *Probe) Check(ctx context.Context) (Instance, wait.Verdict) {
 	var operations wait.Verdict
 	if p.busy {
 		// After an error other than a rate limit, go on to read the instance, which gives a better explanation.
-		if operations = p.checkOperations(ctx); p.busy || operations.Throttled {
+		if operations = p.checkOperations(ctx); p.busy || operations.Pacing.Throttled {
 			return Instance{}, operations
 		}
 	}
@@ -64,7 +64,7 @@ func (p *Probe) Check(ctx context.Context) (Instance, wait.Verdict) {
 		operations = p.checkOperations(ctx)
 	}
 	if verdict = wait.All(verdict, operations); verdict.State == wait.Ready {
-		verdict.MinInterval = readyInterval
+		verdict.Pacing.MinInterval = readyInterval
 	}
 	return instance.addresses(), verdict
 }

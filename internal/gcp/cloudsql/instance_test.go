@@ -47,8 +47,8 @@ func TestACheckThatIsNotReadyMakesOneRead(t *testing.T) {
 		t.Helper()
 		before := len(sim.Requests(googlesim.Match{}))
 		verdict := check(t, p)
-		if waittest.Want(t, verdict, state, parts...); (verdict.MinInterval > 0) != (state == wait.Ready) {
-			t.Errorf("a %s check asks for an interval of %s", state, verdict.MinInterval)
+		if waittest.Want(t, verdict, state, parts...); (verdict.Pacing.MinInterval > 0) != (state == wait.Ready) {
+			t.Errorf("a %s check asks for an interval of %s", state, verdict.Pacing.MinInterval)
 		}
 		if got := len(sim.Requests(googlesim.Match{})) - before; got != reads {
 			t.Errorf("made %d reads, want %d", got, reads)

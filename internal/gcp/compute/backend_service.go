@@ -52,7 +52,7 @@ type endpoint struct {
 }
 
 // Check reads the service, and then the health of each group.
-func (b *BackendHealth) Check(ctx context.Context) wait.Verdict {
+func (b *BackendHealth) Check(ctx context.Context) (struct{}, wait.Verdict) {
 	call := readCall(b.Service)
 	service, err := gcp.Get[backendService](ctx, b.Client, call)
 	if err != nil {
@@ -60,19 +60,19 @@ func (b *BackendHealth) Check(ctx context.Context) wait.Verdict {
 		if gcp.IsNotFound(err) && b.Service.Scope == resourcename.Global {
 			verdict.Hint += " For a regional backend service, pass its id or set region."
 		}
-		return verdict
+		return struct{}{}, verdict
 	}
 	for i, name := range b.Groups {
 		group, err := groupOf(ctx, b.Client, name)
 		if err != nil {
-			return wait.VerdictOf(err)
+			return struct{}{}, wait.VerdictOf(err)
 		}
 		// Replace a manager with its group, which never changes, so that later checks do not read the manager again.
 		b.Groups[i] = group
 	}
 	backends, verdict := service.selectBackends(b.Groups)
 	if verdict.State != wait.Ready {
-		return verdict
+		return struct{}{}, verdict
 	}
 	call.Path += "/getHealth"
 	health := fetchEach(backends, func(group backend) (groupHealth, error) {
@@ -81,17 +81,17 @@ func (b *BackendHealth) Check(ctx context.Context) wait.Verdict {
 		return gcp.Post[groupHealth](ctx, b.Client, call, group)
 	})
 	if verdict = service.judgeHealth(backends, health, b.MinHealthy); verdict.State == wait.Ready {
-		return verdict
+		return struct{}{}, verdict
 	}
 
 	const useHTTP = "Envoy proxies check hybrid and internet NEGs themselves. Wait for the load balancer's URL with readiness_http."
 	switch unreported := b.backendsWithUnknownHealth(ctx, service, backends, health); {
 	case len(unreported) == len(backends):
-		return wait.Failedf("no API reports the health of %s behind this kind of load balancer", wait.SomeOf(unreported, maxNamesInReason)).Hintf(useHTTP)
+		return struct{}{}, wait.Failedf("no API reports the health of %s behind this kind of load balancer", wait.SomeOf(unreported, maxNamesInReason)).Hintf(useHTTP)
 	case len(unreported) > 0:
 		verdict.Hint += fmt.Sprintf(" No API reports the health of %s, so it is not counted. %s", wait.SomeOf(unreported, maxNamesInReason), useHTTP)
 	}
-	return verdict
+	return struct{}{}, verdict
 }
 
 func (b backend) String() string {

@@ -43,7 +43,7 @@ func TestBackendHealth(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			_, client := gcptest.New(t, c.service, manager)
 			health := BackendHealth{Client: client, Service: computeNames(t, serverless.ID())[0], Groups: computeNames(t, c.groups...), MinHealthy: c.least}
-			waittest.Want(t, health.Check(t.Context()), c.want, c.phrase)
+			waittest.Want(t, waittest.Check(t, health.Check), c.want, c.phrase)
 		})
 	}
 }
@@ -74,7 +74,7 @@ func TestBackendHealthAnswers(t *testing.T) {
 			sim.Fail(googlesim.Match{Method: http.MethodGet}, googlesim.Raw(http.StatusOK,
 				`{"backends":[{"group":"`+heldGroup.ID()+`"}],"healthChecks":["hc"],"ipAddressSelectionPolicy":"`+c.families+`"}`), 1)
 			health := BackendHealth{Client: client, Service: computeNames(t, "projects/p/regions/r/backendServices/web")[0], MinHealthy: 1}
-			waittest.Want(t, health.Check(t.Context()), c.want, c.phrase)
+			waittest.Want(t, waittest.Check(t, health.Check), c.want, c.phrase)
 		})
 	}
 }
@@ -87,7 +87,7 @@ func TestUnreadGroupCountsForNothing(t *testing.T) {
 		sim, client := gcptest.New(t, service)
 		sim.Fail(googlesim.Match{Path: "getHealth"}, googlesim.Status(http.StatusServiceUnavailable), 1)
 		health := BackendHealth{Client: client, Service: computeNames(t, service.ID())[0], MinHealthy: least}
-		waittest.Want(t, health.Check(t.Context()), want, "503")
+		waittest.Want(t, waittest.Check(t, health.Check), want, "503")
 	}
 }
 
@@ -114,8 +114,8 @@ func TestHealthThatNoAPIReportsFailsAtOnce(t *testing.T) {
 			service.Region, service.Scheme = test.region, test.scheme
 			sim, client := gcptest.New(t, append(test.groups, service)...)
 			health := BackendHealth{Client: client, Service: computeNames(t, service.ID())[0], MinHealthy: 1}
-			waittest.Want(t, health.Check(t.Context()), test.want, test.phrase)
-			health.Check(t.Context())
+			waittest.Want(t, waittest.Check(t, health.Check), test.want, test.phrase)
+			waittest.Check(t, health.Check)
 			if reads := len(sim.Requests(googlesim.Match{Path: "/networkEndpointGroups/"})); reads > len(test.groups) {
 				t.Errorf("two checks read the NEGs %d times", reads)
 			}

@@ -19,7 +19,7 @@ type Gone struct {
 }
 
 // Check reads each resource. A resource counts as deleted only if Compute itself answers 404.
-func (g Gone) Check(ctx context.Context) wait.Verdict {
+func (g Gone) Check(ctx context.Context) (struct{}, wait.Verdict) {
 	var (
 		remaining, noProject, hidden []string
 		errs                         []error
@@ -53,5 +53,5 @@ func (g Gone) Check(ctx context.Context) wait.Verdict {
 	if len(noProject) > 0 {
 		verdict = verdict.Warnf("Treated as deleted because the project was not found: %s. If you did not expect that, check the resources argument.", wait.SomeOf(noProject, maxNamesInReason))
 	}
-	return verdict
+	return struct{}{}, verdict
 }

@@ -90,7 +90,7 @@ func (p *PeeringProbe) Refresh(ctx context.Context) (Peering, wait.Verdict) {
 	}
 	if verdict.State == wait.Ready && len(p.Ranges) > 0 {
 		verdict = wait.All(verdict, p.checkRanges(ctx, peering.Name))
-		verdict.MinInterval = connectionInterval
+		verdict.Pacing.MinInterval = connectionInterval
 	}
 	return peering, verdict
 }

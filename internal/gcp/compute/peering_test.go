@@ -133,8 +133,8 @@ func TestReservedRanges(t *testing.T) {
 		t.Helper()
 		_, got := probe.Check(t.Context())
 		waittest.Want(t, got, state, parts...)
-		if asked := len(sim.Requests(googlesim.Match{Service: "servicenetworking"})) > 0; asked != (got.MinInterval > 0) {
-			t.Errorf("%s: asks for an interval of %s", got.Reason, got.MinInterval)
+		if asked := len(sim.Requests(googlesim.Match{Service: "servicenetworking"})) > 0; asked != (got.Pacing.MinInterval > 0) {
+			t.Errorf("%s: asks for an interval of %s", got.Reason, got.Pacing.MinInterval)
 		}
 	}
 	sim.Put(googlesim.Network{Name: "main", Peerings: []googlesim.Peering{{State: "INACTIVE"}}})

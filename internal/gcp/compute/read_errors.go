@@ -33,13 +33,15 @@ func summarizeErrors(errs []error) wait.Verdict {
 	)
 	for _, err := range errs {
 		verdict := wait.VerdictOf(err)
-		same := slices.IndexFunc(verdicts, func(v wait.Verdict) bool { return v.State == verdict.State && v.Throttled == verdict.Throttled })
+		same := slices.IndexFunc(verdicts, func(v wait.Verdict) bool {
+			return v.State == verdict.State && v.Pacing.Throttled == verdict.Pacing.Throttled
+		})
 		switch apiErr, _ := errors.AsType[*gcp.Error](err); {
 		case gcp.IsPermissionMissing(err):
 			permissions, projects = append(permissions, apiErr.Permission()), append(projects, apiErr.Call.Project)
 			denialDetail = verdict.Detail
 		case same >= 0:
-			verdicts[same].RetryAfter = max(verdicts[same].RetryAfter, verdict.RetryAfter)
+			verdicts[same].Pacing = verdicts[same].Pacing.And(verdict.Pacing)
 		default:
 			verdicts = append(verdicts, verdict)
 		}

@@ -34,7 +34,9 @@ type Unused struct {
 }
 
 // Check searches for holders. It is Ready only if every listing is complete and has no holder.
-func (u *Unused) Check(ctx context.Context) wait.Verdict { return u.search(ctx).verdict() }
+func (u *Unused) Check(ctx context.Context) (struct{}, wait.Verdict) {
+	return struct{}{}, u.search(ctx).verdict()
+}
 
 // DescribeHolders lists the current holders, to explain why the resources have not been deleted.
 func (u *Unused) DescribeHolders(ctx context.Context) string {

@@ -84,9 +84,9 @@ func TestEveryKindOfHolderHolds(t *testing.T) {
 				bare := googlesim.InstanceGroup{Name: heldGroup.Name}
 				sim, client := gcptest.New(t, heldNetwork, heldSubnet, bare, bare.Manager(), neg, holder)
 				unused := Unused{Client: client, Resources: computeNames(t, held)}
-				waittest.Want(t, unused.Check(t.Context()), wait.Pending, "still used by "+holder.ID())
+				waittest.Want(t, waittest.Check(t, unused.Check), wait.Pending, "still used by "+holder.ID())
 				sim.Delete(holder)
-				waittest.Want(t, unused.Check(t.Context()), wait.Ready, "!Not found")
+				waittest.Want(t, waittest.Check(t, unused.Check), wait.Ready, "!Not found")
 			})
 		}
 	}
@@ -98,7 +98,7 @@ func TestSimilarNamesDoNotHold(t *testing.T) {
 		googlesim.Firewall{Name: "b", Network: googlesim.Network{Project: "other", Name: "net-a"}.ID()},
 		backendsOf("c", googlesim.InstanceGroup{Name: "pool-grp", Zone: "us-central1-b"}, googlesim.NEG{Name: "pool-grp"}))
 	unused := Unused{Client: client, Resources: computeNames(t, heldNetwork.ID(), heldGroup.ID())}
-	waittest.Want(t, unused.Check(t.Context()), wait.Ready)
+	waittest.Want(t, waittest.Check(t, unused.Check), wait.Ready)
 }
 
 func TestWhatGoesWithTheHeldResourceDoesNotHold(t *testing.T) {
@@ -112,7 +112,7 @@ func TestWhatGoesWithTheHeldResourceDoesNotHold(t *testing.T) {
 		googlesim.Route{Name: "subnet", Network: "net-a", NextHopNetwork: "net-a"},
 		googlesim.Route{Name: "peering-route-1", Network: "net-a", NextHopPeering: "to-b"})
 	check := func(ids ...string) wait.Verdict {
-		return (&Unused{Client: client, Resources: computeNames(t, ids...)}).Check(t.Context())
+		return waittest.Check(t, (&Unused{Client: client, Resources: computeNames(t, ids...)}).Check)
 	}
 	waittest.Want(t, check(heldGroup.Manager().ID()), wait.Ready)
 	waittest.Want(t, check(heldGroup.Manager().ID(), heldSubnet.ID(), heldNetwork.ID()), wait.Ready)
@@ -123,7 +123,7 @@ func TestWhatHoldsASubnetworkHoldsItsNetwork(t *testing.T) {
 	network := googlesim.ComputeResource{Collection: "networks", Name: "net-a", LinkLists: map[string][]string{"subnetworks": {heldSubnet.ID()}}}
 	address := googlesim.Address{Name: "serverless-ipv4-1", Region: googlesim.DefaultRegion, Subnetwork: "sub", Purpose: "SERVERLESS"}
 	_, client := gcptest.New(t, network, address)
-	waittest.Want(t, (&Unused{Client: client, Resources: computeNames(t, network.ID())}).Check(t.Context()), wait.Pending, address.ID(), "Cloud Run")
+	waittest.Want(t, waittest.Check(t, (&Unused{Client: client, Resources: computeNames(t, network.ID())}).Check), wait.Pending, address.ID(), "Cloud Run")
 }
 
 func TestManagerIsConvertedToItsGroup(t *testing.T) {
@@ -131,7 +131,7 @@ func TestManagerIsConvertedToItsGroup(t *testing.T) {
 	_, client := gcptest.New(t, manager, heldGroup, backendsOf("web", heldGroup))
 	byNumber := strings.Replace(manager.ID(), googlesim.DefaultProject, googlesim.DefaultProjectNumber, 1)
 	for _, id := range []string{manager.ID(), "https://www.googleapis.com/compute/beta/" + byNumber} {
-		waittest.Want(t, (&Unused{Client: client, Resources: computeNames(t, id)}).Check(t.Context()), wait.Pending,
+		waittest.Want(t, waittest.Check(t, (&Unused{Client: client, Resources: computeNames(t, id)}).Check), wait.Pending,
 			`backendServices/web holds instance group "pool-grp"`, "only after this delete", "create_before_destroy", "name_prefix")
 	}
 }
@@ -139,9 +139,9 @@ func TestManagerIsConvertedToItsGroup(t *testing.T) {
 func TestMissingResourceIsFreeWithAWarningUnlessSomethingHoldsIt(t *testing.T) {
 	sim, client := gcptest.New(t)
 	unused := Unused{Client: client, Resources: computeNames(t, heldNetwork.ID(), heldGroup.Manager().ID())}
-	waittest.Want(t, unused.Check(t.Context()), wait.Ready, "Not found", heldNetwork.ID())
+	waittest.Want(t, waittest.Check(t, unused.Check), wait.Ready, "Not found", heldNetwork.ID())
 	sim.Put(backendsOf("web", heldGroup))
-	waittest.Want(t, unused.Check(t.Context()), wait.Pending, "backendServices/web")
+	waittest.Want(t, waittest.Check(t, unused.Check), wait.Pending, "backendServices/web")
 }
 
 func TestFailedOrPartialListingIsNeverUnused(t *testing.T) {
@@ -179,15 +179,15 @@ func TestFailedOrPartialListingIsNeverUnused(t *testing.T) {
 			sim, client := gcptest.New(t, heldNetwork, googlesim.NEG{Name: "a", Network: "net-b"}, googlesim.NEG{Name: "b", Network: "net-b"})
 			sim.Set(func(s *googlesim.Settings) { s.PageSize = 1 })
 			unused := Unused{Client: client, Resources: computeNames(t, heldNetwork.ID())}
-			waittest.Want(t, unused.Check(t.Context()), wait.Ready)
+			waittest.Want(t, waittest.Check(t, unused.Check), wait.Ready)
 			c.breakIt(sim)
-			verdict := unused.Check(t.Context())
+			verdict := waittest.Check(t, unused.Check)
 			waittest.Want(t, verdict, c.want, c.phrase)
-			if verdict.Throttled != (name == "rate limit") {
-				t.Errorf("Throttled is %v", verdict.Throttled)
+			if verdict.Pacing.Throttled != (name == "rate limit") {
+				t.Errorf("Throttled is %v", verdict.Pacing.Throttled)
 			}
 			sim.Put(googlesim.Firewall{Name: "seen", Network: "net-a"})
-			waittest.Want(t, unused.Check(t.Context()), c.want, c.phrase, "still used by projects/demo-project/global/firewalls/seen")
+			waittest.Want(t, waittest.Check(t, unused.Check), c.want, c.phrase, "still used by projects/demo-project/global/firewalls/seen")
 		})
 	}
 }
@@ -196,7 +196,7 @@ func TestIgnoredHolders(t *testing.T) {
 	ssh, orphan := googlesim.Firewall{Name: "allow-ssh", Network: "net-a"}, googlesim.Firewall{Name: "k8s-fw-abc", Network: "net-a"}
 	sim, client := gcptest.New(t, heldNetwork, ssh, orphan)
 	check := func(patterns ...HolderPattern) wait.Verdict {
-		return (&Unused{Client: client, Resources: computeNames(t, heldNetwork.ID()), Ignore: patterns}).Check(t.Context())
+		return waittest.Check(t, (&Unused{Client: client, Resources: computeNames(t, heldNetwork.ID()), Ignore: patterns}).Check)
 	}
 	waittest.Want(t, check("routes/allow-*", "firewalls/allow", ""), wait.Pending, "allow-ssh", "put the holder in ignore")
 	for _, pattern := range []HolderPattern{"firewalls/allow-*", "*/allow-ssh", HolderPattern(ssh.ID())} {
@@ -224,42 +224,42 @@ func TestPrivateServicesAreNeverCalledSafeToDelete(t *testing.T) {
 		googlesim.Address{Name: "range", Network: "net-a", Purpose: "VPC_PEERING"})
 	sim.Set(func(s *googlesim.Settings) { s.PageSize = 1 })
 	unused := Unused{Client: client, Resources: computeNames(t, network.ID())}
-	waittest.Want(t, unused.Check(t.Context()), wait.Pending, database.ID(), "!addresses/range")
+	waittest.Want(t, waittest.Check(t, unused.Check), wait.Pending, database.ID(), "!addresses/range")
 
 	sim.Delete(database)
-	waittest.Want(t, unused.Check(t.Context()), wait.Ready, "No visible instance", "for days", "deletion_policy", "remove the peering")
+	waittest.Want(t, waittest.Check(t, unused.Check), wait.Ready, "No visible instance", "for days", "deletion_policy", "remove the peering")
 
 	sql := googlesim.Match{Service: "sqladmin"}
 	sim.Fail(sql, googlesim.Raw(http.StatusOK, `{"warnings":[{"code":"REGION_UNREACHABLE","region":"us-east1"}]}`), 1)
-	waittest.Want(t, unused.Check(t.Context()), wait.Pending, "regions/us-east1 could not be reached")
+	waittest.Want(t, waittest.Check(t, unused.Check), wait.Pending, "regions/us-east1 could not be reached")
 	sim.Fail(sql, googlesim.Status(http.StatusForbidden), 1)
-	waittest.Want(t, unused.Check(t.Context()), wait.Denied, "cloudsql.instances.list")
+	waittest.Want(t, waittest.Check(t, unused.Check), wait.Denied, "cloudsql.instances.list")
 	sim.Fail(sql, googlesim.Refuse(http.StatusForbidden, "accessNotConfigured", "disabled"), 1)
-	waittest.Want(t, unused.Check(t.Context()), wait.Ready, "were not looked for")
+	waittest.Want(t, waittest.Check(t, unused.Check), wait.Ready, "were not looked for")
 
 	sim.Put(heldNetwork)
 	unused.Ignore = []HolderPattern{"addresses/range"}
-	waittest.Want(t, unused.Check(t.Context()), wait.Ready, "!for days")
+	waittest.Want(t, waittest.Check(t, unused.Check), wait.Ready, "!for days")
 }
 
 func TestUntilGone(t *testing.T) {
 	neg := googlesim.NEG{Name: "web"}
 	sim, client := gcptest.New(t, neg, backendsOf("lb", neg))
 	unused := Unused{Client: client, Resources: computeNames(t, neg.ID(), heldGroup.ID())}
-	waittest.Want(t, Gone{client, unused.Resources}.Check(t.Context()), wait.Pending, neg.ID(), "!pool-grp")
+	waittest.Want(t, waittest.Check(t, Gone{client, unused.Resources}.Check), wait.Pending, neg.ID(), "!pool-grp")
 	if got := unused.DescribeHolders(t.Context()); !strings.Contains(got, "backendServices/lb holds") {
 		t.Errorf("the explanation is %q", got)
 	}
 	sim.Delete(neg)
 	sim.Fail(googlesim.Match{Path: "/web$"}, googlesim.Status(http.StatusForbidden), 1)
-	waittest.Want(t, Gone{client, unused.Resources}.Check(t.Context()), wait.Denied, "compute.networkEndpointGroups.get")
-	waittest.Want(t, Gone{client, unused.Resources}.Check(t.Context()), wait.Ready, "!project was not found")
+	waittest.Want(t, waittest.Check(t, Gone{client, unused.Resources}.Check), wait.Denied, "compute.networkEndpointGroups.get")
+	waittest.Want(t, waittest.Check(t, Gone{client, unused.Resources}.Check), wait.Ready, "!project was not found")
 
 	unused.Resources = computeNames(t, "projects/typo/global/networks/n")
-	waittest.Want(t, Gone{client, unused.Resources}.Check(t.Context()), wait.Ready, "project was not found: projects/typo/", "!Autopilot")
+	waittest.Want(t, waittest.Check(t, Gone{client, unused.Resources}.Check), wait.Ready, "project was not found: projects/typo/", "!Autopilot")
 
 	unused.Resources = computeNames(t, googlesim.InstanceGroup{Name: "gk3-main-pool-grp"}.Manager().ID())
-	waittest.Want(t, Gone{client, unused.Resources}.Check(t.Context()), wait.Ready, "Autopilot", "gk3-main-pool-grp")
+	waittest.Want(t, waittest.Check(t, Gone{client, unused.Resources}.Check), wait.Ready, "Autopilot", "gk3-main-pool-grp")
 }
 
 func TestLaterChecksCostTheSameForAnyNumberOfGroups(t *testing.T) {
@@ -270,9 +270,9 @@ func TestLaterChecksCostTheSameForAnyNumberOfGroups(t *testing.T) {
 		sim.Put(group, group.Manager())
 		unused.Resources = append(unused.Resources, computeNames(t, group.Manager().ID())...)
 	}
-	waittest.Want(t, unused.Check(t.Context()), wait.Ready)
+	waittest.Want(t, waittest.Check(t, unused.Check), wait.Ready)
 	before := len(sim.Requests(googlesim.Match{}))
-	waittest.Want(t, unused.Check(t.Context()), wait.Ready)
+	waittest.Want(t, waittest.Check(t, unused.Check), wait.Ready)
 	if cost := len(sim.Requests(googlesim.Match{})) - before; cost != 1 {
 		t.Errorf("the second check took %d requests", cost)
 	}
@@ -281,7 +281,7 @@ func TestLaterChecksCostTheSameForAnyNumberOfGroups(t *testing.T) {
 func TestADeniedListingNamesTheCredentialsAndKeepsGooglesMessage(t *testing.T) {
 	_, client := gcptest.New(t, heldNetwork, googlesim.Account{Email: googlesim.DefaultAccount, Deny: []string{"compute.routes.list"}})
 	unused := Unused{Client: client, Resources: computeNames(t, heldNetwork.ID())}
-	waittest.Want(t, unused.Check(t.Context()), wait.Denied, "GOOGLE_OAUTH_ACCESS_TOKEN", "Required 'compute.routes.list' permission")
+	waittest.Want(t, waittest.Check(t, unused.Check), wait.Denied, "GOOGLE_OAUTH_ACCESS_TOKEN", "Required 'compute.routes.list' permission")
 }
 
 func TestOnlyTheRateLimitedListingIsRepeated(t *testing.T) {
@@ -289,15 +289,15 @@ func TestOnlyTheRateLimitedListingIsRepeated(t *testing.T) {
 	unused := Unused{Client: client, Resources: computeNames(t, heldNetwork.ID())}
 	routes, firewalls := googlesim.Match{Path: "/routes$"}, googlesim.Match{Path: "/firewalls$"}
 	sim.Fail(routes, googlesim.WithRetryAfter(googlesim.RateLimit(), "1"), 1)
-	waittest.Want(t, unused.Check(t.Context()), wait.Ready)
+	waittest.Want(t, waittest.Check(t, unused.Check), wait.Ready)
 	if len(sim.Requests(routes)) != 2 || len(sim.Requests(firewalls)) != 1 {
 		t.Errorf("routes were listed %d times, and firewalls %d", len(sim.Requests(routes)), len(sim.Requests(firewalls)))
 	}
 
 	sim.Fail(firewalls, googlesim.WithRetryAfter(googlesim.RateLimit(), "20"), 1)
 	sim.Fail(routes, googlesim.WithRetryAfter(googlesim.RateLimit(), "40"), 1)
-	if got := unused.Check(t.Context()); got.RetryAfter != 40*time.Second {
-		t.Errorf("got a pause of %s, want the longest that was asked for", got.RetryAfter)
+	if got := waittest.Check(t, unused.Check); got.Pacing.RetryAfter != 40*time.Second {
+		t.Errorf("got a pause of %s, want the longest that was asked for", got.Pacing.RetryAfter)
 	}
 }
 
@@ -325,13 +325,13 @@ func TestAProxyOnlySubnetworkIsHeldByTheLoadBalancersOfItsNetworkAndRegion(t *te
 			test.rule.Name, test.rule.Network = "lb", cmp.Or(test.rule.Network, "net-a")
 			sim, client := gcptest.New(t, subnet, test.rule)
 			unused := Unused{Client: client, Resources: computeNames(t, subnet.ID())}
-			got := unused.Check(t.Context())
+			got := waittest.Check(t, unused.Check)
 			if waittest.Want(t, got, test.want); test.want == wait.Pending {
 				waittest.Want(t, got, wait.Pending, "still used by "+test.rule.ID())
 			}
 			subnet.Role = "BACKUP"
 			sim.Put(subnet)
-			waittest.Want(t, unused.Check(t.Context()), wait.Ready)
+			waittest.Want(t, waittest.Check(t, unused.Check), wait.Ready)
 		})
 	}
 }
@@ -341,7 +341,7 @@ func TestTheServiceProjectsOfASharedVPCAreSearched(t *testing.T) {
 	host := googlesim.Project{Name: googlesim.DefaultProject, ServiceProjects: []string{"apps"}}
 	sim, client := gcptest.New(t, host, heldNetwork, heldSubnet, vm, googlesim.Project{Name: "chosen"})
 	check := func(id string, holderProjects ...string) wait.Verdict {
-		return (&Unused{Client: client, Resources: computeNames(t, id), HolderProjects: holderProjects}).Check(t.Context())
+		return waittest.Check(t, (&Unused{Client: client, Resources: computeNames(t, id), HolderProjects: holderProjects}).Check)
 	}
 	waittest.Want(t, check(heldSubnet.ID()), wait.Pending, vm.ID())
 	waittest.Want(t, check(heldNetwork.ID()), wait.Pending, vm.ID())

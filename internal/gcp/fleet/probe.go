@@ -28,7 +28,7 @@ func (p Probe) Check(ctx context.Context) (struct{}, wait.Verdict) {
 		}
 	}
 	verdict := wait.All(verdicts...)
-	verdict.MinInterval = time.Duration(len(verdicts)) * ReadInterval
+	verdict.Pacing.MinInterval = time.Duration(len(verdicts)) * ReadInterval
 	return struct{}{}, verdict
 }
 

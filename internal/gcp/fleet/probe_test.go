@@ -49,8 +49,8 @@ func TestAFleetComesUpStepByStep(t *testing.T) {
 		before := len(sim.Requests(googlesim.Match{}))
 		_, verdict := probe.Check(t.Context())
 		waittest.Want(t, verdict, state, phrases...)
-		if reads := len(sim.Requests(googlesim.Match{})) - before; verdict.MinInterval < time.Duration(reads)*ReadInterval {
-			t.Errorf("%d reads are followed by a pause of only %s", reads, verdict.MinInterval)
+		if reads := len(sim.Requests(googlesim.Match{})) - before; verdict.Pacing.MinInterval < time.Duration(reads)*ReadInterval {
+			t.Errorf("%d reads are followed by a pause of only %s", reads, verdict.Pacing.MinInterval)
 		}
 	}
 

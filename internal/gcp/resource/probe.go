@@ -54,7 +54,7 @@ func (p Probe) Check(ctx context.Context) (Result, wait.Verdict) {
 		})
 		verdict.Identity = cmp.Or(textAt(object, "uid"), textAt(object, "createTime"), textAt(object, "creationTimestamp"))
 	}
-	verdict.MinInterval = time.Duration(pages) * ReadInterval
+	verdict.Pacing.MinInterval = time.Duration(pages) * ReadInterval
 	return result, verdict
 }
 

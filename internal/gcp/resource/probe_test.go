@@ -101,7 +101,7 @@ func TestAListIsReadToItsLastPage(t *testing.T) {
 		}
 	}
 	// The wait loop shortens a pause by up to a tenth.
-	if tenGates := 10 * time.Duration(len(requests)/2) * time.Minute / (verdict.MinInterval * 9 / 10); tenGates > 180/2 {
+	if tenGates := 10 * time.Duration(len(requests)/2) * time.Minute / (verdict.Pacing.MinInterval * 9 / 10); tenGates > 180/2 {
 		t.Errorf("ten gates would make %d reads a minute, which is more than half of Cloud SQL's quota", tenGates)
 	}
 

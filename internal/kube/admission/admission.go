@@ -116,7 +116,7 @@ func summarize(verdicts []wait.Verdict) wait.Verdict {
 		return wait.Readyf("all %d samples get the expected answer", len(verdicts))
 	}
 	first := verdicts[slices.IndexFunc(verdicts, func(v wait.Verdict) bool { return v.State == all.State })]
-	first.Throttled, first.RetryAfter = all.Throttled, all.RetryAfter
+	first.Pacing = all.Pacing
 	var reasons []string
 	for _, verdict := range verdicts {
 		if verdict.State != wait.Ready && !slices.Contains(reasons, verdict.Reason) && len(reasons) < maxListedSamples {

@@ -91,7 +91,7 @@ func JudgeStatus(host, path string, status metav1.Status, acceptedBefore bool) w
 			return wait.Pendingf("%s answers 429 for %s: %s", host, path, phase)
 		}
 		verdict := wait.Pendingf("%s asks for fewer requests (429)", host).Hintf("Raise poll_interval, or lower -parallelism.")
-		verdict.Throttled = true
+		verdict.Pacing.Throttled = true
 		return verdict
 	default:
 		return wait.Pendingf("%s answers %d for %s: %s", host, status.Code, path, message)

@@ -102,7 +102,7 @@ func (p *Probe) check(ctx context.Context, checkObjects checkObjects) (Deployed,
 		verdict.Reason = deployed + "; " + verdict.Reason
 	}
 	// The records are not watched, so the wait must keep polling. A new revision changes Identity, which restarts stable_for.
-	verdict.Watched = false
+	verdict.Pacing.Watched = false
 	verdict.Identity += string(h.revisions[h.newest].GetUID())
 	if restored := p.restoredRevision(ctx, h, newest); restored < p.wanted && p.wanted < newest.Revision {
 		verdict = verdict.Warnf("Revision %d is a rollback to revision %d, so the changes of revision %d are not deployed.",

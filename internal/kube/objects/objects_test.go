@@ -105,7 +105,7 @@ func TestTheKindTheNamespaceAndTheObjectAllComeLater(t *testing.T) {
 
 	kubetest.CheckWith(t, observer.Check)
 	before := len(front.Requests())
-	if verdict := kubetest.CheckWith(t, observer.Check); !verdict.Watched || len(front.Requests()) > before+2 {
+	if verdict := kubetest.CheckWith(t, observer.Check); !verdict.Pacing.Watched || len(front.Requests()) > before+2 {
 		t.Errorf("an idle check gave %+v after %v", verdict, front.Requests()[before:])
 	}
 	w := startWaiting(t, observer, 10*polling)
@@ -161,7 +161,7 @@ func TestAWatchThatExpiresOrIsCutIsStartedAgain(t *testing.T) {
 	}))
 	w := startWaiting(t, observeObject(t, front.Connection, c.Namespace, "apps/v1/Deployment", ""), polling)
 	watchedAfter := func(count int32) {
-		w.await("watched again", func(v wait.Verdict) bool { return v.Watched && watches.Load() >= count })
+		w.await("watched again", func(v wait.Verdict) bool { return v.Pacing.Watched && watches.Load() >= count })
 	}
 	watchedAfter(2)
 	front.Cut()
@@ -178,7 +178,7 @@ func TestAForbiddenWatchMeansPolling(t *testing.T) {
 	front.Token = kubetest.UserWith(t, c, "{apiGroups: [apps], resources: [deployments], verbs: [get]}").Token
 	observer := observeObject(t, front.Connection, c.Namespace, "apps/v1/Deployment", "web")
 	for range 5 {
-		if verdict := kubetest.CheckWith(t, observer.Check); verdict.State != wait.Pending || verdict.Watched {
+		if verdict := kubetest.CheckWith(t, observer.Check); verdict.State != wait.Pending || verdict.Pacing.Watched {
 			t.Fatalf("got %+v", verdict)
 		}
 	}

@@ -61,7 +61,7 @@ func (o *Observer[T]) Check(ctx context.Context) (T, wait.Verdict) {
 	}
 	if verdict.State == wait.Ready && t.wasReady && t.brieflyUnready != nil && window.Length > 0 {
 		verdict = wait.Pendingf("for a moment, %s", t.brieflyUnready)
-		verdict.RecheckAfter = time.Millisecond
+		verdict.Pacing.RecheckAfter = time.Millisecond
 	}
 	t.wasReady, t.brieflyUnready = verdict.State == wait.Ready, nil
 	verdict.Identity += fmt.Sprint("/", t.restarts.Load())
@@ -69,12 +69,12 @@ func (o *Observer[T]) Check(ctx context.Context) (T, wait.Verdict) {
 	if (verdict.State != wait.Ready || window.Length > 0) && !found.incomplete && ctx.Err() == nil {
 		t.startWatches(ctx)
 		polled := len(t.batches(needsPolling))
-		verdict.Watched = t.watchRegistrations(ctx) && polled == 0
-		verdict.MinInterval = time.Duration(polled) * pausePerPolledBatch
+		verdict.Pacing.Watched = t.watchRegistrations(ctx) && polled == 0
+		verdict.Pacing.MinInterval = time.Duration(polled) * pausePerPolledBatch
 	}
 	o.recheckAt = time.Time{}
-	if verdict.RecheckAfter > 0 {
-		o.recheckAt = time.Now().Add(verdict.RecheckAfter)
+	if verdict.Pacing.RecheckAfter > 0 {
+		o.recheckAt = time.Now().Add(verdict.Pacing.RecheckAfter)
 	}
 	return value, verdict
 }

@@ -96,7 +96,7 @@ func (t *tracker) applyRunTimeRule(ctx context.Context, r *result, pod *unstruct
 		rule.ReportedAt = rule.Now.Add(-time.Since(r.turnedReady))
 	}
 	verdict := rule.Judge(pod.Object)
-	if until := time.Now().Add(verdict.RecheckAfter); verdict.State != wait.Ready && until.After(r.runTime.until) {
+	if until := time.Now().Add(verdict.Pacing.RecheckAfter); verdict.State != wait.Ready && until.After(r.runTime.until) {
 		verdict.Reason = prefix + verdict.Reason
 		r.runTime.verdict, r.runTime.until = &verdict, until
 	}

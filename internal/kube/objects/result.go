@@ -140,11 +140,11 @@ func (r *result) verdictNow(now time.Time) wait.Verdict {
 	verdict := r.verdict
 	switch {
 	case verdict.State == wait.Failed && now.Before(r.rollout.graceUntil):
-		verdict.State, verdict.RecheckAfter = wait.Pending, r.rollout.graceUntil.Sub(now)
+		verdict.State, verdict.Pacing.RecheckAfter = wait.Pending, r.rollout.graceUntil.Sub(now)
 		verdict.Reason += fmt.Sprintf(" (this may be out of date, so the rollout has %s to make progress)", oldFailureGrace)
 	case verdict.State == wait.Ready && now.Before(r.runTime.until):
 		verdict = *r.runTime.verdict
-		verdict.RecheckAfter = r.runTime.until.Sub(now)
+		verdict.Pacing.RecheckAfter = r.runTime.until.Sub(now)
 	}
 	return verdict
 }

@@ -86,7 +86,7 @@ func (s *stream) start(ctx context.Context, wake func()) error {
 	if err != nil {
 		cancel()
 		code := kube.StatusOf(err).Code
-		s.retryAt = time.Now().Add(wait.VerdictOf(err).RetryAfter)
+		s.retryAt = time.Now().Add(wait.VerdictOf(err).Pacing.RetryAfter)
 		if errors.Is(err, kube.ErrWatchExpired) {
 			s.versionTooOld = true
 			s.reset()

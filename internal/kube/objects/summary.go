@@ -92,7 +92,7 @@ func (s *summary) add(r *result, verdict wait.Verdict) {
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(r.uid))
 	s.identity += hash.Sum64()
-	s.recheckIn(verdict.RecheckAfter)
+	s.recheckIn(verdict.Pacing.RecheckAfter)
 	for _, warning := range verdict.Warnings {
 		if len(s.warnings) < maxWarnings && !slices.Contains(s.warnings, warning) {
 			s.warnings = append(s.warnings, warning)
@@ -135,7 +135,7 @@ func (s summary) single() wait.Verdict {
 	if len(s.unready) > 0 {
 		verdict = s.unready[0].verdict
 	}
-	verdict.Identity, verdict.RecheckAfter = s.first.uid, s.recheckAfter
+	verdict.Identity, verdict.Pacing.RecheckAfter = s.first.uid, s.recheckAfter
 	return verdict
 }
 
@@ -145,11 +145,11 @@ func (s summary) verdict(heading string) wait.Verdict {
 	if s.err != nil {
 		return errorVerdict(s.err)
 	}
-	verdict := wait.Verdict{State: wait.Ready, Reason: heading, Warnings: s.warnings, Identity: fmt.Sprint(s.identity), RecheckAfter: s.recheckAfter}
+	verdict := wait.Verdict{State: wait.Ready, Reason: heading, Warnings: s.warnings, Identity: fmt.Sprint(s.identity), Pacing: wait.Pacing{RecheckAfter: s.recheckAfter}}
 	var hints, lines []string
 	for _, r := range s.named() {
 		verdict.State, verdict.Cause = r.verdict.State, verdict.Cause|r.verdict.Cause
-		verdict.RetryAfter = max(verdict.RetryAfter, r.verdict.RetryAfter)
+		verdict.Pacing.RetryAfter = max(verdict.Pacing.RetryAfter, r.verdict.Pacing.RetryAfter)
 		verdict.Reason += "; " + r.String()
 		if hint := r.verdict.Hint; hint != "" && !slices.Contains(hints, hint) {
 			hints = append(hints, hint)

@@ -42,7 +42,7 @@ type tracker struct {
 	brieflyUnready *result
 	// active holds the streams that have had an event during the current check.
 	active map[*stream]bool
-	// checkWasRequested is true if a Pod's event or Verdict.RecheckAfter started the current check, and not
+	// checkWasRequested is true if a Pod's event or Pacing.RecheckAfter started the current check, and not
 	// the poll interval.
 	checkWasRequested bool
 	lastResync        time.Time

@@ -418,7 +418,7 @@ func TestARateLimitedRequestIsRepeatedWhenTheServerSays(t *testing.T) {
 		c.faults.refuse = func(*http.Request) int { return http.StatusTooManyRequests }
 		start := time.Now()
 		_, err := c.client().Do(t.Context(), kube.Request{Path: "/api"})
-		if verdict := waittest.WantError(t, err, wait.Pending, "429"); verdict.RetryAfter != second || c.requests != 4 || time.Since(start) != 3*second {
+		if verdict := waittest.WantError(t, err, wait.Pending, "429"); verdict.Pacing.RetryAfter != second || c.requests != 4 || time.Since(start) != 3*second {
 			t.Errorf("got %+v after %d requests and %s", verdict, c.requests, time.Since(start))
 		}
 	})

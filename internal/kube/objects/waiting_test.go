@@ -90,7 +90,7 @@ func (w *waiting[T]) sees(part string) wait.Verdict {
 // watches waits for a check that saw something and left the rest to its watches.
 func (w *waiting[T]) watches(part string) wait.Verdict {
 	w.t.Helper()
-	return w.await("watched and "+part, func(v wait.Verdict) bool { return v.Watched && strings.Contains(v.Reason, part) })
+	return w.await("watched and "+part, func(v wait.Verdict) bool { return v.Pacing.Watched && strings.Contains(v.Reason, part) })
 }
 
 func (w *waiting[T]) passes() wait.Result[T] {

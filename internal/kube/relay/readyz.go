@@ -77,7 +77,7 @@ func (r *readiness) judge(ctx context.Context, client *checkClient) (ready bool,
 	}
 	verdict := wait.VerdictOf(err)
 	// A server that is stopping answers 429, and backing off would find its replacement late.
-	verdict.Throttled, verdict.RetryAfter = false, 0
+	verdict.Pacing = wait.Pacing{}
 	switch {
 	case client.lastCode == http.StatusUnauthorized:
 		if r.graceExpired() {

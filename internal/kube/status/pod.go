@@ -218,7 +218,7 @@ func (r RunTimeRule) Judge(content map[string]any) wait.Verdict {
 			continue
 		}
 		found := r.judgeContainer(o, container, r.CheckNew && !specs[at].has("readinessProbe"))
-		if found.RecheckAfter > verdict.RecheckAfter {
+		if found.Pacing.RecheckAfter > verdict.Pacing.RecheckAfter {
 			verdict = found
 		}
 	}
@@ -236,7 +236,7 @@ func (r RunTimeRule) judgeContainer(pod object, container fields, needsMinimum b
 		problem := crash(pod, container)
 		verdict = wait.Pendingf("%s", problem.Text).Hintf("%s", problem.Hint).Because(wait.NeedsFix)
 		if !container.has("state", "running") {
-			verdict.RecheckAfter = minRunTime
+			verdict.Pacing.RecheckAfter = minRunTime
 			return verdict
 		}
 		verdict.Reason += "; it has not run long enough since its restart"
@@ -253,7 +253,7 @@ func (r RunTimeRule) judgeContainer(pod object, container fields, needsMinimum b
 		if r.ReportedAt.After(started) {
 			started = started.Add(min(r.ReportedAt.Sub(started), maxReportDelay))
 		}
-		verdict.RecheckAfter = min(started.Add(required).Sub(r.Now), required)
+		verdict.Pacing.RecheckAfter = min(started.Add(required).Sub(r.Now), required)
 	}
 	return verdict
 }

@@ -83,7 +83,7 @@ func TestContainersMustHaveRunLongEnough(t *testing.T) {
 		"just crashed":            {probed, main + ": [{name: main, state: {terminated: {exitCode: 1}}}]", false, 5},
 	} {
 		verdict := RunTimeRule{CheckNew: tc.checkNew, Now: now}.Judge(podWith(t, tc.spec, tc.status))
-		if verdict.RecheckAfter != time.Duration(tc.secondsLeft)*time.Second || (verdict.State == wait.Ready) != (tc.secondsLeft == 0) {
+		if verdict.Pacing.RecheckAfter != time.Duration(tc.secondsLeft)*time.Second || (verdict.State == wait.Ready) != (tc.secondsLeft == 0) {
 			t.Errorf("%s: got %+v, want %d seconds left", name, verdict, tc.secondsLeft)
 		}
 	}

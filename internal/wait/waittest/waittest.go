@@ -8,6 +8,12 @@ import (
 	"terraform-provider-readiness/internal/wait"
 )
 
+// Check runs a probe once, and returns its verdict.
+func Check[T any](t testing.TB, probe wait.Probe[T]) wait.Verdict {
+	_, verdict := probe(t.Context())
+	return verdict
+}
+
 // Text joins everything that a verdict can show to a user.
 func Text(v wait.Verdict) string {
 	return strings.Join(append([]string{v.Reason, v.Detail, v.Hint}, v.Warnings...), "\n")
