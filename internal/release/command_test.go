@@ -17,7 +17,7 @@ func TestThePersonWhoStartsTheBinaryIsToldWhatItIs(t *testing.T) {
 		says   string
 	}{
 		"":        {0, "is a provider for Terraform"},
-		"-h":      {0, "scan [DIR]"},
+		"-h":      {0, "tfready scan"},
 		"scna":    {2, `"scna" is not a command`},
 		"scan -h": {0, "-fail-on"},
 	} {

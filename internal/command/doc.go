@@ -1,0 +1,2 @@
+// Package command is tfready, the provider's program as it is run from a shell.
+package command
