@@ -43,19 +43,19 @@ var helmReleaseGate = definition[helmReleaseArgs, helmReleaseOut]{
 	},
 	Blocks: []gate.Block{kubernetesBlock, manifestRuleBlock},
 	Validate: func(args helmReleaseArgs) error {
-		_, err := args.withRules(objects.Inventory{})
+		_, err := args.withRules(objects.Manifest{})
 		return err
 	},
 	Bind: bindHelmRelease,
 }
 
-func (a helmReleaseArgs) withRules(inventory objects.Inventory) (objects.Inventory, error) {
-	return withRules(inventory, a.Rules)
+func (a helmReleaseArgs) withRules(wanted objects.Manifest) (objects.Manifest, error) {
+	return withRules(wanted, a.Rules)
 }
 
 func bindHelmRelease(e *env, args helmReleaseArgs) (gate.Subject[helmReleaseOut], error) {
 	client, err := e.kubeClient(args.Kubernetes)
-	_, rulesErr := args.withRules(objects.Inventory{})
+	_, rulesErr := args.withRules(objects.Manifest{})
 	if err = errors.Join(err, rulesErr); err != nil {
 		return gate.Subject[helmReleaseOut]{}, err
 	}

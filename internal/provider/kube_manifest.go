@@ -24,7 +24,7 @@ var kubeManifestGate = definition[kubeManifestArgs, struct{}]{
 	PollInterval: kubePollInterval,
 	Attributes: []gate.Attribute{
 		{
-			Name: "yaml", Required: true, Check: gate.Parses(objects.ReadInventory),
+			Name: "yaml", Required: true, Check: gate.Parses(objects.ReadManifest),
 			Description: "Any number of YAML or JSON documents, as `kubectl apply` takes them and `helm template` prints them.",
 		},
 		{Name: "namespace", Check: emptyOr(kube.CheckNamespace), Description: "The namespace of objects that name none. Defaults to `default`."},
@@ -35,31 +35,31 @@ var kubeManifestGate = definition[kubeManifestArgs, struct{}]{
 		if len(args.Rules) == 0 {
 			return nil
 		}
-		_, err := args.inventory()
+		_, err := args.manifest()
 		return err
 	},
 	Bind: bindKubeManifest,
 }
 
-func (a kubeManifestArgs) inventory() (objects.Inventory, error) {
-	parsed, err := objects.ReadInventory(a.YAML)
+func (a kubeManifestArgs) manifest() (objects.Manifest, error) {
+	parsed, err := objects.ReadManifest(a.YAML)
 	if err != nil {
-		return objects.Inventory{}, gate.On("yaml", err)
+		return objects.Manifest{}, gate.On("yaml", err)
 	}
-	return withRules(objects.Inventory{Objects: parsed, Namespace: a.Namespace, MatchFields: a.MatchFields}, a.Rules)
+	return withRules(objects.Manifest{Objects: parsed, Namespace: a.Namespace, MatchFields: a.MatchFields}, a.Rules)
 }
 
 func bindKubeManifest(e *env, args kubeManifestArgs) (gate.Subject[struct{}], error) {
 	client, err := e.kubeClient(args.Kubernetes)
-	inventory, inventoryErr := args.inventory()
-	if err = errors.Join(err, inventoryErr); err != nil {
+	wanted, manifestErr := args.manifest()
+	if err = errors.Join(err, manifestErr); err != nil {
 		return gate.Subject[struct{}]{}, err
 	}
-	first := inventory.Objects[0]
+	first := wanted.Objects[0]
 	id := first.Kind + "/" + first.Name
 	what := "The manifest with " + first.Kind + " " + first.Name
-	if slices.ContainsFunc(inventory.Objects, func(o manifest.Object) bool { return o.Kind != first.Kind || o.Name != first.Name }) {
+	if slices.ContainsFunc(wanted.Objects, func(o manifest.Object) bool { return o.Kind != first.Kind || o.Name != first.Name }) {
 		id, what = id+",...", "The manifest that starts with "+first.Kind+" "+first.Name
 	}
-	return observed(gate.Subject[struct{}]{ID: id, What: what, CheckTimeout: objects.ListTimeout}, inventory.Observe(client), noOutputs), nil
+	return observed(gate.Subject[struct{}]{ID: id, What: what, CheckTimeout: objects.ListTimeout}, wanted.Observe(client), noOutputs), nil
 }

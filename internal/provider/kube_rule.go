@@ -96,9 +96,9 @@ func checkRuleKind(kind string) error {
 	return nil
 }
 
-// withRules returns the inventory with the rule blocks added. It leaves out a rule whose kind,
+// withRules returns the manifest with the rule blocks added. It leaves out a rule whose kind,
 // name or namespace is not known yet.
-func withRules(inventory objects.Inventory, rules []manifestRuleArgs) (objects.Inventory, error) {
+func withRules(wanted objects.Manifest, rules []manifestRuleArgs) (objects.Manifest, error) {
 	var errs []error
 	for i, args := range rules {
 		if args.Kind == "" || args.Name.IsUnknown() || args.Namespace.IsUnknown() {
@@ -109,8 +109,8 @@ func withRules(inventory objects.Inventory, rules []manifestRuleArgs) (objects.I
 			Kind: schema.ParseGroupKind(args.Kind), Name: kube.TrimName(args.Name.ValueString()), Namespace: args.Namespace.ValueString(),
 			Rule: readiness, IgnoreFields: args.IgnoreFields,
 		}
-		errs = append(errs, gate.On(fmt.Sprintf("rule.%d", i), cmp.Or(gate.On("kind", inventory.CheckRule(rule)), err)))
-		inventory.Rules = append(inventory.Rules, rule)
+		errs = append(errs, gate.On(fmt.Sprintf("rule.%d", i), cmp.Or(gate.On("kind", wanted.CheckRule(rule)), err)))
+		wanted.Rules = append(wanted.Rules, rule)
 	}
-	return inventory, errors.Join(errs...)
+	return wanted, errors.Join(errs...)
 }

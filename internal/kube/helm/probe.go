@@ -117,18 +117,18 @@ func (p *Probe) observe(r *record) error {
 		return nil
 	}
 	p.Close()
-	parsed, err := objects.ReadInventory(r.Manifest)
+	parsed, err := objects.ReadManifest(r.Manifest)
 	if errors.Is(err, manifest.ErrNoObjects) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	// Flux can store a record in another namespace than the one that it installs into.
-	inventory, err := p.release.WithRules(objects.Inventory{Objects: parsed, Namespace: cmp.Or(r.Namespace, p.release.Namespace)})
+	wanted, err := p.release.WithRules(objects.Manifest{Objects: parsed, Namespace: cmp.Or(r.Namespace, p.release.Namespace)})
 	if err != nil {
 		return err
 	}
-	p.observer, p.observed = inventory.Observe(p.client), r
+	p.observer, p.observed = wanted.Observe(p.client), r
 	p.observer.WakeThrough(p.wake)
 	return nil
 }

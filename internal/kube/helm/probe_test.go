@@ -39,7 +39,7 @@ func writeChart(t *testing.T, template string) string {
 
 func newProbe(t *testing.T, server controlplane.Connection, namespace string, minRevision int64) *Probe {
 	t.Helper()
-	noRules := func(inventory objects.Inventory) (objects.Inventory, error) { return inventory, nil }
+	noRules := func(wanted objects.Manifest) (objects.Manifest, error) { return wanted, nil }
 	probe := Release{Name: "shop", Namespace: namespace, MinRevision: minRevision, WithRules: noRules}.Probe(kubetest.ClientFor(t, server))
 	t.Cleanup(probe.Close)
 	return probe

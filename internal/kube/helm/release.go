@@ -18,7 +18,7 @@ type Release struct {
 	// MinRevision is the lowest revision to accept, or 0 for any.
 	MinRevision int64
 	// WithRules adds the user's rules to the objects of a revision.
-	WithRules func(objects.Inventory) (objects.Inventory, error)
+	WithRules func(objects.Manifest) (objects.Manifest, error)
 }
 
 // Deployed describes the revision that was found ready.

@@ -59,11 +59,11 @@ func TestGivingUpOnAMissingObjectPointsToItsNamespace(t *testing.T) {
 	selected.sees("0 objects match")
 	kubetest.WantText(t, selected.giveUp(), noNamespace)
 
-	objects, err := ReadInventory(kubetest.ConfigMap(c.Namespace, ""))
+	objects, err := ReadManifest(kubetest.ConfigMap(c.Namespace, ""))
 	if err != nil {
 		t.Fatal(err)
 	}
-	listed := startWaiting(t, Inventory{Objects: objects}.Observe(client), polling)
+	listed := startWaiting(t, Manifest{Objects: objects}.Observe(client), polling)
 	listed.sees("does not exist")
 	said := listed.giveUp()
 	kubetest.WantText(t, said, sameName)

@@ -38,13 +38,13 @@ func stateRule(t *testing.T) status.Rule {
 	return status.Rule{ReadyWhen: mustTest(t, `object.data.state == "ready"`), FailedWhen: mustTest(t, `object.data.state == "failed"`)}
 }
 
-func inventoryOf(t *testing.T, namespace, text string) Inventory {
+func manifestOf(t *testing.T, namespace, text string) Manifest {
 	t.Helper()
-	objects, err := ReadInventory(text)
+	objects, err := ReadManifest(text)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Inventory{Objects: objects, Namespace: namespace}
+	return Manifest{Objects: objects, Namespace: namespace}
 }
 
 // onFakeCluster runs a subtest on fake time.
@@ -96,8 +96,8 @@ func (s shape) prepare(t *testing.T, c *fakeCluster, rule status.Rule) func(stab
 		c.put("%s", document)
 	}
 	target := targetIn(t, "app", "v1/ConfigMap", "")
-	inventory := inventoryOf(t, "", "---\n"+strings.Join(s.documents(), "\n---\n"))
-	inventory.Rules = []ManifestRule{{Kind: target.Kind.GroupKind(), Rule: rule}}
+	wanted := manifestOf(t, "", "---\n"+strings.Join(s.documents(), "\n---\n"))
+	wanted.Rules = []ManifestRule{{Kind: target.Kind.GroupKind(), Rule: rule}}
 	return func(stableFor, pollInterval time.Duration) outcome {
 		switch s.name {
 		case "name":
@@ -106,7 +106,7 @@ func (s shape) prepare(t *testing.T, c *fakeCluster, rule status.Rule) func(stab
 		case "selector":
 			return waitFor(Objects{Target: target, MinCount: s.each, Rule: rule}.Observe(c.client()), stableFor, pollInterval)
 		}
-		return waitFor(inventory.Observe(c.client()), stableFor, pollInterval)
+		return waitFor(wanted.Observe(c.client()), stableFor, pollInterval)
 	}
 }
 
@@ -364,7 +364,7 @@ func TestTheCostOfALargeManifest(t *testing.T) {
 				time.AfterFunc(time.Duration(i+1)*second/5, func() { c.put("%s", document) })
 			}
 			last := time.Duration(count) * second / 5
-			waitFor(inventoryOf(t, "", "---\n"+strings.Join(documents, "\n---\n")).Observe(c.client()), 0, usual).want(t, wait.Ready, last, last+usual)
+			waitFor(manifestOf(t, "", "---\n"+strings.Join(documents, "\n---\n")).Observe(c.client()), 0, usual).want(t, wait.Ready, last, last+usual)
 			requests[count] = c.requests
 		})
 	}
@@ -398,10 +398,10 @@ func TestTheCostOfALargeManifest(t *testing.T) {
 
 func TestALongListOfObjectsIsCutWithACount(t *testing.T) {
 	onFakeCluster(t, "missing", func(t *testing.T, c *fakeCluster) {
-		inventory := inventoryOf(t, "", "---\n"+strings.Join(shape{"manifest", 1, 1000}.documents(), "\n---\n"))
-		inventory.Rules = []ManifestRule{{Kind: kubetest.MustKind(t, "v1/ConfigMap").GroupKind(), Rule: stateRule(t)}}
+		wanted := manifestOf(t, "", "---\n"+strings.Join(shape{"manifest", 1, 1000}.documents(), "\n---\n"))
+		wanted.Rules = []ManifestRule{{Kind: kubetest.MustKind(t, "v1/ConfigMap").GroupKind(), Rule: stateRule(t)}}
 		c.put("%s", configMap("app", 999, "down"))
-		_, verdict := inventory.Observe(c.client()).Refresh(t.Context())
+		_, verdict := wanted.Observe(c.client()).Refresh(t.Context())
 		waittest.Want(t, verdict, wait.Pending, "0 of 1000", "map-9: it does not exist", "!map-10:", "map-999: ", "and 989 more")
 	})
 }

@@ -70,7 +70,7 @@ func inEachForm(t *testing.T, name, kind string, test func(t *testing.T, c *fake
 				switch form {
 				case "manifest":
 					text := fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: web}}", target.Kind.GroupVersion(), target.Kind.Kind)
-					return waitFor(inventoryOf(t, "app", text).Observe(c.client()), stableFor, usual)
+					return waitFor(manifestOf(t, "app", text).Observe(c.client()), stableFor, usual)
 				case "selector":
 					target.Name = ""
 				}
@@ -199,7 +199,7 @@ func TestAJobKeepsItsResultWhenItIsDeleted(t *testing.T) {
 				c.putAt(0, job("", ttl, "Running"))
 				time.AfterFunc(second, func() { c.remove("Job", "web") })
 			}
-			waitFor(inventoryOf(t, "app", "---\n"+tc.manifest).Observe(c.client()), 0, usual).want(t, tc.state, 0, timeout, tc.phrase)
+			waitFor(manifestOf(t, "app", "---\n"+tc.manifest).Observe(c.client()), 0, usual).want(t, tc.state, 0, timeout, tc.phrase)
 		})
 	}
 }

@@ -14,13 +14,13 @@ import (
 	"terraform-provider-readiness/internal/wait/waittest"
 )
 
-func inventoryWith(t *testing.T, text string, rules ...ManifestRule) Inventory {
+func manifestWith(t *testing.T, text string, rules ...ManifestRule) Manifest {
 	t.Helper()
-	objects, err := ReadInventory(text)
+	objects, err := ReadManifest(text)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Inventory{Objects: objects, Rules: rules}
+	return Manifest{Objects: objects, Rules: rules}
 }
 
 func TestTheMostSpecificRuleWins(t *testing.T) {
@@ -28,7 +28,7 @@ func TestTheMostSpecificRuleWins(t *testing.T) {
 	rule := func(label, name, namespace string) ManifestRule {
 		return ManifestRule{Kind: pod, Name: name, Namespace: namespace, Rule: status.Rule{Conditions: map[string]string{"label": label}}}
 	}
-	v := inventoryWith(t, `[{apiVersion: v1, kind: Pod, metadata: {name: a}}, {apiVersion: v1, kind: Pod, metadata: {name: b}}]`,
+	v := manifestWith(t, `[{apiVersion: v1, kind: Pod, metadata: {name: a}}, {apiVersion: v1, kind: Pod, metadata: {name: b}}]`,
 		rule("both", "a", "x"), rule("name", "a", ""), rule("namespace", "", "y"), rule("kind", "", ""),
 		ManifestRule{Kind: pod, Name: "b", IgnoreFields: []string{"spec"}})
 	for namespace, want := range map[string][2]string{"x": {"both", "kind"}, "y": {"name", "namespace"}} {
@@ -42,7 +42,7 @@ func TestTheMostSpecificRuleWins(t *testing.T) {
 }
 
 func TestOnlyACertainMistakeInARuleIsAnError(t *testing.T) {
-	v := inventoryWith(t, `[{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}}, {apiVersion: traefik.io/v1, kind: IngressRouteUDP, metadata: {name: a}}]`,
+	v := manifestWith(t, `[{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}}, {apiVersion: traefik.io/v1, kind: IngressRouteUDP, metadata: {name: a}}]`,
 		ManifestRule{Kind: schema.ParseGroupKind("Deployment.apps"), Name: "a"})
 	for kind, want := range map[string]string{
 		"Deployment.apps": "", "IngressRouteTCP.traefik.io": "", "Pod": "",
@@ -80,7 +80,7 @@ func TestALateBindingClaimIsReadyUntilAPodNeedsIt(t *testing.T) {
 	}
 	client := kubetest.ClientFor(t, kubetest.FakeServer(t, answers).Connection)
 	for namespace, want := range map[string]wait.State{"idle": wait.Ready, "running": wait.Pending, "unused": wait.Pending} {
-		claim := inventoryWith(t, "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: "+namespace+"}, "+
+		claim := manifestWith(t, "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: "+namespace+"}, "+
 			"spec: {storageClassName: late}, status: {phase: Pending}}").Objects[0].Content
 		waittest.Want(t, Objects{}.adjust(t.Context(), client, &unstructured.Unstructured{Object: claim}, status.Judge(claim, status.SchemaUnknown)), want)
 	}
@@ -99,7 +99,7 @@ func TestALateBindingClaimIsReadyUntilAPodNeedsIt(t *testing.T) {
 		{"eager", "", "CronJob", "", wait.Pending},
 		{"absent", "", "CronJob", "", wait.Pending},
 	} {
-		v := inventoryWith(t, "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: default, "+test.metadata+"}, "+
+		v := manifestWith(t, "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: default, "+test.metadata+"}, "+
 			"spec: {storageClassName: "+test.class+"}, status: {phase: Pending}}\n---\n"+
 			"{apiVersion: batch/v1, kind: "+test.kind+", metadata: {name: user}, spec: {"+test.spec+"}}")
 		claim := v.Objects[0]

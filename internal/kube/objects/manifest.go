@@ -16,8 +16,8 @@ import (
 // maxSingleReads is the most objects of one kind in one namespace that are read and watched one by one.
 const maxSingleReads = 8
 
-// Inventory is a wait for every object of a manifest.
-type Inventory struct {
+// Manifest is a wait for every object of a manifest.
+type Manifest struct {
 	Objects []manifest.Object
 	// Namespace is for objects that name none. Empty means DefaultNamespace.
 	Namespace   string
@@ -25,8 +25,8 @@ type Inventory struct {
 	MatchFields bool
 }
 
-// ReadInventory reads a manifest, and checks that each object can be asked for.
-func ReadInventory(text string) ([]manifest.Object, error) {
+// ReadManifest reads a manifest, and checks that each object can be asked for.
+func ReadManifest(text string) ([]manifest.Object, error) {
 	objects, err := manifest.Read(text)
 	if err != nil {
 		return nil, err
@@ -43,33 +43,33 @@ func ReadInventory(text string) ([]manifest.Object, error) {
 }
 
 // Observe returns the Observer for one wait.
-func (v Inventory) Observe(client *kube.Client) *Observer[struct{}] {
+func (m Manifest) Observe(client *kube.Client) *Observer[struct{}] {
 	t := newTracker(client)
 	byKind := map[schema.GroupVersionKind][]manifest.Object{}
-	for _, object := range v.distinctObjects() {
+	for _, object := range m.distinctObjects() {
 		kind := kube.KindOf(object)
 		if byKind[kind] == nil {
-			t.kinds = append(t.kinds, &trackedKind{kind: kind, plan: func(resource kube.Resource) []*batch { return v.plan(t, resource, byKind[kind]) }})
+			t.kinds = append(t.kinds, &trackedKind{kind: kind, plan: func(resource kube.Resource) []*batch { return m.plan(t, resource, byKind[kind]) }})
 		}
 		byKind[kind] = append(byKind[kind], object)
 	}
 	return observeReadiness(t, func(found summary) (struct{}, wait.Verdict) {
-		return struct{}{}, v.annotate(found.verdict(fmt.Sprintf("%d of %d objects are ready", found.ready, found.total)))
+		return struct{}{}, m.annotate(found.verdict(fmt.Sprintf("%d of %d objects are ready", found.ready, found.total)))
 	})
 }
 
 // distinctObjects keeps only the last of a repeated object, as kubectl would, even if the API
 // versions differ.
-func (v Inventory) distinctObjects() []manifest.Object {
+func (m Manifest) distinctObjects() []manifest.Object {
 	id := func(object manifest.Object) string {
-		return kube.KindOf(object).GroupKind().String() + "/" + v.namespaceOf(object) + "/" + object.Name
+		return kube.KindOf(object).GroupKind().String() + "/" + m.namespaceOf(object) + "/" + object.Name
 	}
 	last := map[string]int{}
-	for i, object := range v.Objects {
+	for i, object := range m.Objects {
 		last[id(object)] = i
 	}
 	var objects []manifest.Object
-	for i, object := range v.Objects {
+	for i, object := range m.Objects {
 		if last[id(object)] == i {
 			objects = append(objects, object)
 		}
@@ -79,14 +79,14 @@ func (v Inventory) distinctObjects() []manifest.Object {
 
 // plan divides the objects of one kind into batches. A namespace with more than maxSingleReads of them is
 // one batch, and any other object is a batch of its own.
-func (v Inventory) plan(t *tracker, resource kube.Resource, objects []manifest.Object) []*batch {
+func (m Manifest) plan(t *tracker, resource kube.Resource, objects []manifest.Object) []*batch {
 	var (
 		wanted     = map[string]manifest.Object{}
 		names      = map[string][]string{}
 		namespaces []string
 	)
 	for _, object := range objects {
-		at := ref{resource, resource.Namespace(v.namespaceOf(object), object.Name), object.Name}
+		at := ref{resource, resource.Namespace(m.namespaceOf(object), object.Name), object.Name}
 		if resource.Plural == "" { // The kind is not served, so its scope is unknown.
 			at.namespace = object.Namespace
 		}
@@ -100,8 +100,8 @@ func (v Inventory) plan(t *tracker, resource kube.Resource, objects []manifest.O
 	}
 	judge := func(ctx context.Context, live *unstructured.Unstructured, previous *result) *result {
 		object, namespace := wanted[keyOf(live)], live.GetNamespace()
-		r := t.judge(ctx, resource, v.ruleFor(object, namespace), live, previous)
-		r.verdict = v.adjust(ctx, t.client, object, namespace, live, r.verdict)
+		r := t.judge(ctx, resource, m.ruleFor(object, namespace), live, previous)
+		r.verdict = m.adjust(ctx, t.client, object, namespace, live, r.verdict)
 		return r
 	}
 	missing := func(object ref) *result { return missingFromManifest(object, wanted[object.key()]) }

@@ -35,13 +35,13 @@ func TestAManifestArrivesPieceByPiece(t *testing.T) {
 	text := kind.Definition("") + kind.Object("a", "") + kubetest.Deployment("web", kubetest.RollingOut) + configMaps(5) + role + scaler("v1")
 	repeats := strings.Replace(role, "{name", "{namespace: ignored, name", 1) + scaler("v2") +
 		strings.Replace(kubetest.ConfigMap("map-0", ""), "{name", "{namespace: "+c.Namespace+", name", 1)
-	inventory := inventoryOf(t, c.Namespace, text+repeats)
-	inventory.Rules = []ManifestRule{
+	wanted := manifestOf(t, c.Namespace, text+repeats)
+	wanted.Rules = []ManifestRule{
 		{Kind: schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}, Rule: status.Rule{ReadyWhen: mustTest(t, "true")}},
 		{Kind: schema.GroupKind{Kind: "Pod"}, Rule: status.Rule{ReadyWhen: mustTest(t, "false")}},
 	}
 
-	w := startWaiting(t, inventory.Observe(kubetest.ClientFor(t, c.Connection)), 10*polling)
+	w := startWaiting(t, wanted.Observe(kubetest.ClientFor(t, c.Connection)), 10*polling)
 	waittest.Want(t, w.watches("0 of 10 objects are ready"), wait.Pending,
 		`no matches for kind "Flywheel"`, "ConfigMap "+c.Namespace+"/map-4: it does not exist", "ClusterRole "+c.Namespace+": it does not exist")
 	web := c.Apply(text)[2]
@@ -55,7 +55,7 @@ func TestAManifestSaysWhereReadyWhenGoes(t *testing.T) {
 	c := controlplane.Shared(t)
 	kind := kubetest.NewCustomKind(c, "Mute")
 	c.Apply(kind.Definition(kubetest.WithStatus) + kind.Object("a", ""))
-	w := startWaiting(t, inventoryOf(t, c.Namespace, kind.Object("a", "")).Observe(kubetest.ClientFor(t, c.Connection)), polling)
+	w := startWaiting(t, manifestOf(t, c.Namespace, kind.Object("a", "")).Observe(kubetest.ClientFor(t, c.Connection)), polling)
 	waittest.Want(t, w.sees("status"), wait.Pending, `ready_when = "true"`, "in a rule block")
 }
 
@@ -64,21 +64,21 @@ func TestAManifestIsReadByKindAndNamespaceUnlessListsAreForbidden(t *testing.T) 
 	c := controlplane.Shared(t)
 	text := configMaps(20)
 	c.Apply(text)
-	inventory := inventoryOf(t, c.Namespace, text+kubetest.ConfigMap("absent", ""))
+	wanted := manifestOf(t, c.Namespace, text+kubetest.ConfigMap("absent", ""))
 
 	front := c.Front()
-	waittest.Want(t, kubetest.CheckWith(t, inventory.Observe(kubetest.ClientFor(t, front.Connection)).Refresh), wait.Pending, "20 of 21", "absent")
+	waittest.Want(t, kubetest.CheckWith(t, wanted.Observe(kubetest.ClientFor(t, front.Connection)).Refresh), wait.Pending, "20 of 21", "absent")
 	if len(front.Requests()) != 3 {
 		t.Errorf("want discovery, a list of metadata and one of objects, got %v", front.Requests())
 	}
 	getter := kubetest.UserWith(t, c, `{apiGroups: [""], resources: [configmaps], verbs: [get]}`)
-	waittest.Want(t, kubetest.CheckWith(t, inventory.Observe(kubetest.ClientFor(t, getter)).Refresh), wait.Pending, "20 of 21", "absent")
+	waittest.Want(t, kubetest.CheckWith(t, wanted.Observe(kubetest.ClientFor(t, getter)).Refresh), wait.Pending, "20 of 21", "absent")
 
-	withSecret := inventoryOf(t, c.Namespace, text+"---\n{apiVersion: v1, kind: Secret, metadata: {name: a}}")
+	withSecret := manifestOf(t, c.Namespace, text+"---\n{apiVersion: v1, kind: Secret, metadata: {name: a}}")
 	waittest.Want(t, kubetest.CheckWith(t, withSecret.Observe(kubetest.ClientFor(t, getter)).Refresh), wait.Denied, "20 of 21", `cannot get resource "secrets"`)
 
 	front.Down()
-	verdict := kubetest.CheckWith(t, inventory.Observe(kubetest.ClientFor(t, front.Connection)).Refresh)
+	verdict := kubetest.CheckWith(t, wanted.Observe(kubetest.ClientFor(t, front.Connection)).Refresh)
 	waittest.Want(t, verdict, wait.Pending, "connection refused")
 	kubetest.WantNoText(t, waittest.Text(verdict), "map-0")
 }
@@ -90,20 +90,20 @@ func TestMatchFieldsNamesTheFieldButNoSecretData(t *testing.T) {
 		return "\n---\n{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: " + password + "}}\n"
 	}
 	c.Apply(secret("old-hunter2"))
-	inventory := inventoryOf(t, c.Namespace, secret("first-hunter2")+secret("new-hunter2"))
-	waittest.Want(t, kubetest.CheckWith(t, inventory.Observe(kubetest.ClientFor(t, c.Connection)).Refresh), wait.Ready)
+	wanted := manifestOf(t, c.Namespace, secret("first-hunter2")+secret("new-hunter2"))
+	waittest.Want(t, kubetest.CheckWith(t, wanted.Observe(kubetest.ClientFor(t, c.Connection)).Refresh), wait.Ready)
 
-	inventory.MatchFields = true
-	w := startWaiting(t, inventory.Observe(kubetest.ClientFor(t, c.Connection)), neverPolling)
+	wanted.MatchFields = true
+	w := startWaiting(t, wanted.Observe(kubetest.ClientFor(t, c.Connection)), neverPolling)
 	w.watches("password")
 	kubetest.WantNoText(t, w.giveUp(), "hunter2", "aHVudGVy", "bnRlcj")
 	c.Apply(secret("new-hunter2"))
-	waittest.Want(t, kubetest.CheckWith(t, inventory.Observe(kubetest.ClientFor(t, c.Connection)).Refresh), wait.Ready)
+	waittest.Want(t, kubetest.CheckWith(t, wanted.Observe(kubetest.ClientFor(t, c.Connection)).Refresh), wait.Ready)
 }
 
 func TestAMissingHelmHookIsCalledOne(t *testing.T) {
 	t.Parallel()
 	c := controlplane.Shared(t)
-	inventory := inventoryOf(t, c.Namespace, "{apiVersion: v1, kind: Pod, metadata: {name: smoke, annotations: {helm.sh/hook: test}}}")
-	waittest.Want(t, kubetest.CheckWith(t, inventory.Observe(kubetest.ClientFor(t, c.Connection)).Refresh), wait.Pending, "--no-hooks")
+	wanted := manifestOf(t, c.Namespace, "{apiVersion: v1, kind: Pod, metadata: {name: smoke, annotations: {helm.sh/hook: test}}}")
+	waittest.Want(t, kubetest.CheckWith(t, wanted.Observe(kubetest.ClientFor(t, c.Connection)).Refresh), wait.Pending, "--no-hooks")
 }

@@ -56,14 +56,14 @@ func (r ManifestRule) specificity() int {
 
 // CheckRule refuses a second rule for the same objects, and a rule whose kind is a wrong name
 // for a kind in the manifest.
-func (v Inventory) CheckRule(rule ManifestRule) error {
-	if slices.ContainsFunc(v.Rules, func(other ManifestRule) bool { return other.String() == rule.String() }) {
+func (m Manifest) CheckRule(rule ManifestRule) error {
+	if slices.ContainsFunc(m.Rules, func(other ManifestRule) bool { return other.String() == rule.String() }) {
 		return fmt.Errorf("there is already a rule for %s", rule)
 	}
-	if v.uses(ManifestRule{Kind: rule.Kind}) {
+	if m.uses(ManifestRule{Kind: rule.Kind}) {
 		return nil
 	}
-	for _, object := range v.Objects {
+	for _, object := range m.Objects {
 		kind := kube.ServedKind{Resource: kube.Resource{GroupVersionKind: kube.KindOf(object), Plural: object.Kind + "s"}}
 		if _, misspelled := kind.Resembles(rule.Kind); misspelled {
 			return fmt.Errorf("the manifest has no %q: write %q", rule.Kind, kind.GroupKind())
@@ -72,19 +72,19 @@ func (v Inventory) CheckRule(rule ManifestRule) error {
 	return nil
 }
 
-func (v Inventory) uses(rule ManifestRule) bool {
-	return slices.ContainsFunc(v.Objects, func(object manifest.Object) bool { return rule.appliesTo(object, v.namespaceOf(object)) })
+func (m Manifest) uses(rule ManifestRule) bool {
+	return slices.ContainsFunc(m.Objects, func(object manifest.Object) bool { return rule.appliesTo(object, m.namespaceOf(object)) })
 }
 
 // namespaceOf returns the namespace that an object is in, if its kind has namespaces.
-func (v Inventory) namespaceOf(object manifest.Object) string {
-	return cmp.Or(object.Namespace, v.Namespace, kube.DefaultNamespace)
+func (m Manifest) namespaceOf(object manifest.Object) string {
+	return cmp.Or(object.Namespace, m.Namespace, kube.DefaultNamespace)
 }
 
 // ruleFor returns the most specific of the rules that say when this object is ready.
-func (v Inventory) ruleFor(wanted manifest.Object, namespace string) status.Rule {
+func (m Manifest) ruleFor(wanted manifest.Object, namespace string) status.Rule {
 	var best ManifestRule
-	for _, rule := range v.Rules {
+	for _, rule := range m.Rules {
 		if !rule.IsZero() && rule.specificity() >= best.specificity() && rule.appliesTo(wanted, namespace) {
 			best = rule
 		}
@@ -93,10 +93,10 @@ func (v Inventory) ruleFor(wanted manifest.Object, namespace string) status.Rule
 }
 
 // adjust corrects the verdict on a live object with what the manifest says about it.
-func (v Inventory) adjust(ctx context.Context, client *kube.Client, wanted manifest.Object, namespace string, live *unstructured.Unstructured, verdict wait.Verdict) wait.Verdict {
-	if v.MatchFields {
+func (m Manifest) adjust(ctx context.Context, client *kube.Client, wanted manifest.Object, namespace string, live *unstructured.Unstructured, verdict wait.Verdict) wait.Verdict {
+	if m.MatchFields {
 		var ignored []string
-		for _, rule := range v.Rules {
+		for _, rule := range m.Rules {
 			if rule.appliesTo(wanted, namespace) {
 				ignored = append(ignored, rule.IgnoreFields...)
 			}
@@ -106,34 +106,34 @@ func (v Inventory) adjust(ctx context.Context, client *kube.Client, wanted manif
 			return match
 		}
 	}
-	if awaitsFirstConsumer(live, v.ruleFor(wanted, namespace), verdict) && !v.needsClaim(live) && bindsLate(ctx, client, live) {
+	if awaitsFirstConsumer(live, m.ruleFor(wanted, namespace), verdict) && !m.needsClaim(live) && bindsLate(ctx, client, live) {
 		return idleClaim()
 	}
 	return verdict
 }
 
 // needsClaim reports whether an object of the manifest starts a Pod that mounts the claim.
-func (v Inventory) needsClaim(claim *unstructured.Unstructured) bool {
-	return slices.ContainsFunc(v.Objects, func(object manifest.Object) bool {
-		return v.namespaceOf(object) == claim.GetNamespace() && startsPodWith(object.Content, claim.GetName())
+func (m Manifest) needsClaim(claim *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(m.Objects, func(object manifest.Object) bool {
+		return m.namespaceOf(object) == claim.GetNamespace() && startsPodWith(object.Content, claim.GetName())
 	})
 }
 
 // annotate adds advice about rule blocks to the verdict on the whole manifest.
-func (v Inventory) annotate(verdict wait.Verdict) wait.Verdict {
-	if len(v.Rules) == 0 && verdict.State != wait.Ready && verdict.Has(wait.NoRule) {
+func (m Manifest) annotate(verdict wait.Verdict) wait.Verdict {
+	if len(m.Rules) == 0 && verdict.State != wait.Ready && verdict.Has(wait.NoRule) {
 		verdict.Hint = strings.TrimSpace(verdict.Hint + " In this gate, ready_when goes in a rule block for the kind.")
 	}
 	var unused []string
-	for _, rule := range v.Rules {
-		if !v.uses(rule) {
+	for _, rule := range m.Rules {
+		if !m.uses(rule) {
 			unused = append(unused, rule.String())
 		}
 	}
 	if len(unused) > 0 {
 		verdict = verdict.Warnf("A rule was not used, since the manifest has no %s.", wait.SomeOf(unused, maxUnusedRules))
 	}
-	if !v.MatchFields && slices.ContainsFunc(v.Rules, func(rule ManifestRule) bool { return len(rule.IgnoreFields) > 0 }) {
+	if !m.MatchFields && slices.ContainsFunc(m.Rules, func(rule ManifestRule) bool { return len(rule.IgnoreFields) > 0 }) {
 		verdict = verdict.Warnf("ignore_fields has no effect, since match_fields is not true.")
 	}
 	return verdict
