@@ -47,8 +47,9 @@ type Subject[Out any] struct {
 	// Goal completes "<What> was not ... after 20m". Empty means "ready".
 	Goal string
 
-	// Probe, Wake and CheckTimeout are as in wait.Subject.
+	// Probe, Cached, Wake and CheckTimeout are as in wait.Subject.
 	Probe        wait.Probe[Out]
+	Cached       wait.Probe[Out]
 	Wake         <-chan struct{}
 	CheckTimeout time.Duration
 	// Refresh, if set, makes the single check of a refresh in place of Probe. It opens no watch,

@@ -36,7 +36,7 @@ func (r *runner[E, Args, Out]) wait(ctx context.Context, config tftypes.Value, o
 			live(line)
 		}
 	})
-	subject := wait.Subject[Out]{Probe: b.Probe, Wake: b.Wake, CheckTimeout: b.CheckTimeout}
+	subject := wait.Subject[Out]{Probe: b.Probe, Cached: b.Cached, Wake: b.Wake, CheckTimeout: b.CheckTimeout}
 	result, err := wait.Until(ctx, policy, subject, func(change wait.Change) { reporter.Change(describeChange(change, policy)) })
 	if gaveUp, ok := errors.AsType[*wait.Error](err); ok {
 		reporter.Finish("gave up")

@@ -66,6 +66,7 @@ func bindHelmRelease(e *env, args helmReleaseArgs) (gate.Subject[helmReleaseOut]
 		ID:           namespace + "/" + args.Name,
 		What:         fmt.Sprintf("Helm release %s/%s", namespace, args.Name),
 		Probe:        withOutputs(probe.Check, outputs),
+		Cached:       withOutputs(probe.CheckCached, outputs),
 		Refresh:      withOutputs(probe.Refresh, outputs),
 		Wake:         probe.Wake(),
 		Explain:      probe.Explain,

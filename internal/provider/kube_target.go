@@ -60,11 +60,15 @@ func targetSubject[Out any](target objects.Target) gate.Subject[Out] {
 	return subject
 }
 
-// observed fills in subject's Probe, Refresh, Wake, Explain and Close from observer, which is a probe that keeps
+// observed fills in subject's probes, Wake, Explain and Close from observer, which is a probe that keeps
 // watches open between checks. convert turns the observer's result into the gate's outputs.
 func observed[Found, Out any](subject gate.Subject[Out], observer *objects.Observer[Found], convert func(Found) Out) gate.Subject[Out] {
-	subject.Probe, subject.Refresh = withOutputs(observer.Check, convert), withOutputs(observer.Refresh, convert)
-	subject.Wake, subject.Explain, subject.Close = observer.Wake(), observer.Explain, observer.Close
+	subject.Probe = withOutputs(observer.Check, convert)
+	subject.Cached = withOutputs(observer.CheckCached, convert)
+	subject.Refresh = withOutputs(observer.Refresh, convert)
+	subject.Wake = observer.Wake()
+	subject.Explain = observer.Explain
+	subject.Close = observer.Close
 	return subject
 }
 

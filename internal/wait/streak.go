@@ -25,12 +25,15 @@ type streak struct {
 // a server that is always slow pass.
 func (s *streak) add(ended time.Time, silence time.Duration, v Verdict) {
 	switch {
-	case s.since.IsZero(), v.State != s.state, v.State == Ready && v.Identity != s.identity:
-		s.state, s.identity, s.since = v.State, v.Identity, ended
+	case s.since.IsZero(), v.State != s.state:
+		s.state = v.State
+		s.identity = v.Identity
+		s.since = ended
 	case v.State == Ready && silence > 2*s.lastSilence+stallMargin:
 		s.since = s.since.Add(ended.Sub(s.lastEnded))
 	}
-	s.lastEnded, s.lastSilence = ended, silence
+	s.lastEnded = ended
+	s.lastSilence = silence
 }
 
 // due returns the time at which the streak ends the wait: after StableFor if it is Ready, and after
@@ -53,8 +56,12 @@ func (s *streak) held(at time.Time) bool {
 	return due.Equal(s.since) || !at.Before(due)
 }
 
-// window returns the Window for a check that begins at the given time.
-func (s *streak) window(at time.Time) Window {
-	finished := s.policy.StableFor == 0 || (s.state == Ready && s.held(at))
-	return Window{Length: s.policy.StableFor, Unfinished: !finished}
+// canPass reports whether a Ready check that begins at the given time would end the wait.
+func (s *streak) canPass(at time.Time) bool {
+	return s.policy.StableFor == 0 || (s.state == Ready && s.held(at))
+}
+
+// isReplaced reports whether v is Ready, but about another target than the Ready check before it.
+func (s *streak) isReplaced(v Verdict) bool {
+	return s.state == Ready && v.State == Ready && v.Identity != s.identity
 }

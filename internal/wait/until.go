@@ -33,7 +33,11 @@ type Policy struct {
 
 // Subject is the thing that is waited for.
 type Subject[T any] struct {
+	// Probe reads the target afresh. Only its verdict can pass the wait.
 	Probe Probe[T]
+	// Cached, if set, takes Probe's place while StableFor has yet to pass. It may answer from what a watch
+	// has reported, because the wait never passes on it.
+	Cached Probe[T]
 	// Wake, if set, asks for a check before the pause is over. Give it a buffer of one, send
 	// without blocking, never close it, and send when a watch ends as well as on a change.
 	Wake <-chan struct{}
@@ -48,9 +52,10 @@ type Result[T any] struct {
 	Elapsed time.Duration
 }
 
-// Until checks at once, then repeatedly, and succeeds on a Ready check that began at least
-// policy.StableFor after the first one ended. Any other verdict restarts that period, and time
-// in which the server stopped answering does not count toward it. It calls onChange whenever the
+// Until checks at once, then repeatedly, and succeeds on a Ready check by subject.Probe that began at least
+// policy.StableFor after the first Ready check ended. Only a verdict other than Ready restarts that period,
+// so each restart has its reason in the timeline. Time in which the server stopped answering does not count.
+// It calls onChange whenever the
 // state or the reason changes. Every error is an *Error; if ctx ended, it wraps the cause.
 func Until[T any](ctx context.Context, policy Policy, subject Subject[T], onChange func(Change)) (Result[T], error) {
 	if policy.Timeout == 0 {
@@ -66,10 +71,21 @@ func Until[T any](ctx context.Context, policy Policy, subject Subject[T], onChan
 		streak  = streak{policy: policy}
 		pacer   = pacer{interval: policy.PollInterval, adaptive: policy.AdaptiveInterval}
 	)
+	record := func(at time.Time, silence time.Duration, verdict Verdict) {
+		if history.add(at, verdict) {
+			onChange(Change{At: at.Sub(start), State: verdict.State, Reason: verdict.Reason})
+		}
+		streak.add(at, silence, verdict)
+	}
 	for waitCtx.Err() == nil {
 		began := time.Now()
-		check := &runningCheck{window: streak.window(began), lastAnswer: began}
-		value, verdict := Check(context.WithValue(waitCtx, checkKey{}, check), checkTimeout, subject.Probe)
+		fresh := subject.Cached == nil || streak.canPass(began)
+		probe := subject.Cached
+		if fresh {
+			probe = subject.Probe
+		}
+		check := &runningCheck{policy: policy, lastAnswer: began}
+		value, verdict := Check(context.WithValue(waitCtx, checkKey{}, check), checkTimeout, probe)
 		ended := time.Now()
 		if over(waitCtx) {
 			// A check that was cut off is less informative than the one before it.
@@ -78,13 +94,14 @@ func Until[T any](ctx context.Context, policy Policy, subject Subject[T], onChan
 			}
 			break
 		}
-		if history.add(ended, verdict) {
-			onChange(Change{At: ended.Sub(start), State: verdict.State, Reason: verdict.Reason})
+		silence := check.answered()
+		if streak.isReplaced(verdict) {
+			record(ended, silence, Pendingf("it has been replaced, in whole or in part, since the last check"))
 		}
-		streak.add(ended, check.answered(), verdict)
+		record(ended, silence, verdict)
 
 		switch {
-		case verdict.State == Ready && (streak.held(began) || verdict.Settled && policy.DefaultStableFor):
+		case verdict.State == Ready && fresh && (streak.held(began) || verdict.Settled && policy.DefaultStableFor):
 			return Result[T]{Value: value, Verdict: verdict, Elapsed: ended.Sub(start)}, nil
 		case verdict.State == Failed && policy.FailFast:
 			return Result[T]{}, history.giveUp(StopFailed, nil)

@@ -41,6 +41,11 @@ func (p *Probe) Check(ctx context.Context) (Deployed, wait.Verdict) {
 	return p.check(ctx, (*objects.Observer[struct{}]).Check)
 }
 
+// CheckCached is Check, but may take the objects from their watches.
+func (p *Probe) CheckCached(ctx context.Context) (Deployed, wait.Verdict) {
+	return p.check(ctx, (*objects.Observer[struct{}]).CheckCached)
+}
+
 // Refresh makes the same check as Check, but opens no watch.
 func (p *Probe) Refresh(ctx context.Context) (Deployed, wait.Verdict) {
 	return p.check(ctx, (*objects.Observer[struct{}]).Refresh)

@@ -270,7 +270,7 @@ func waitFor[T any](observer *Observer[T], stableFor, pollInterval time.Duration
 	defer observer.Close()
 	var got outcome
 	policy := wait.Policy{Timeout: 5 * time.Minute, StableFor: stableFor, PollInterval: pollInterval, DenialGrace: time.Minute, FailFast: true}
-	subject := wait.Subject[T]{Probe: observer.Check, Wake: observer.Wake(), CheckTimeout: ListTimeout}
+	subject := wait.Subject[T]{Probe: observer.Check, Cached: observer.CheckCached, Wake: observer.Wake(), CheckTimeout: ListTimeout}
 	result, err := wait.Until(context.Background(), policy, subject, func(change wait.Change) { got.reasons = append(got.reasons, change.Reason) })
 	got.passed, got.elapsed, got.verdict = err == nil, result.Elapsed, result.Verdict
 	if gaveUp, ok := errors.AsType[*wait.Error](err); ok {

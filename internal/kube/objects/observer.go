@@ -51,7 +51,18 @@ func (o *Observer[T]) Refresh(ctx context.Context) (T, wait.Verdict) {
 
 // Check judges the objects, and keeps watching them unless the wait is over.
 func (o *Observer[T]) Check(ctx context.Context) (T, wait.Verdict) {
-	t, window := o.tracker, wait.WindowOf(ctx)
+	o.tracker.cached = false
+	return o.watch(ctx)
+}
+
+// CheckCached is Check, but may answer from watch events.
+func (o *Observer[T]) CheckCached(ctx context.Context) (T, wait.Verdict) {
+	o.tracker.cached = true
+	return o.watch(ctx)
+}
+
+func (o *Observer[T]) watch(ctx context.Context) (T, wait.Verdict) {
+	t, policy := o.tracker, wait.PolicyOf(ctx)
 	t.watching = true
 	t.checkWasRequested = t.takePodEvents() || (!o.recheckAt.IsZero() && !time.Now().Before(o.recheckAt))
 	value, verdict, found := o.check(ctx)
@@ -59,14 +70,14 @@ func (o *Observer[T]) Check(ctx context.Context) (T, wait.Verdict) {
 		// A check that was cut off is not kept, because the error describes the one before it.
 		o.last = found
 	}
-	if verdict.State == wait.Ready && t.wasReady && t.brieflyUnready != nil && window.Length > 0 {
+	if verdict.State == wait.Ready && t.wasReady && t.brieflyUnready != nil && policy.StableFor > 0 {
 		verdict = wait.Pendingf("for a moment, %s", t.brieflyUnready)
 		verdict.Pacing.RecheckAfter = time.Millisecond
 	}
 	t.wasReady, t.brieflyUnready = verdict.State == wait.Ready, nil
 	verdict.Identity += fmt.Sprint("/", t.restarts.Load())
 
-	if (verdict.State != wait.Ready || window.Length > 0) && !found.incomplete && ctx.Err() == nil {
+	if (verdict.State != wait.Ready || policy.StableFor > 0) && !found.incomplete && ctx.Err() == nil {
 		t.startWatches(ctx)
 		polled := len(t.batches(needsPolling))
 		verdict.Pacing.Watched = t.watchRegistrations(ctx) && polled == 0

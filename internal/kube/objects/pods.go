@@ -91,7 +91,7 @@ func (t *tracker) startRunTime(ctx context.Context, r, previous *result, object 
 func (t *tracker) applyRunTimeRule(ctx context.Context, r *result, pod *unstructured.Unstructured, prefix string) {
 	// New containers are not checked if stable_for is set, since that replaces the minimum run time, nor
 	// during a refresh.
-	rule := status.RunTimeRule{CheckNew: t.watching && wait.WindowOf(ctx).Length == 0, Now: t.client.Now()}
+	rule := status.RunTimeRule{CheckNew: t.watching && wait.PolicyOf(ctx).StableFor == 0, Now: t.client.Now()}
 	if !r.turnedReady.IsZero() {
 		rule.ReportedAt = rule.Now.Add(-time.Since(r.turnedReady))
 	}

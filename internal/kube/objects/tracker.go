@@ -30,6 +30,7 @@ type tracker struct {
 	wake   chan struct{}
 	// watching is false during a refresh, which is one check with no watch.
 	watching bool
+	cached   bool
 
 	// updated says that the objects have been read at least once.
 	updated bool
@@ -186,8 +187,7 @@ func (t *tracker) resync(ctx context.Context) error {
 // confirm verifies that every object is ready, once all results say so. If the check can end the wait,
 // confirm reads every object again, so that watch events alone never pass a gate.
 func (t *tracker) confirm(ctx context.Context) error {
-	window := wait.WindowOf(ctx)
-	if window.Unfinished {
+	if t.cached {
 		if err := t.ping(ctx); err != nil {
 			return err
 		}
@@ -196,7 +196,7 @@ func (t *tracker) confirm(ctx context.Context) error {
 	if err := t.read(ctx, t.batches(func(b *batch) bool { return !b.readThisCheck })); err != nil {
 		return err
 	}
-	if window.Length > 0 {
+	if wait.PolicyOf(ctx).StableFor > 0 {
 		t.catchUp(ctx)
 	}
 	return t.checkPods(ctx, true)

@@ -6,22 +6,13 @@ import (
 	"time"
 )
 
-// Window tells a probe about the stable window of the wait that is checking it.
-// Outside a wait it is the zero value.
-type Window struct {
-	// Length is Policy.StableFor.
-	Length time.Duration
-	// Unfinished is true if StableFor has not passed yet, so that this check cannot end the wait. The probe
-	// may then report Ready from watch events alone. Otherwise it must read the target again.
-	Unfinished bool
-}
-
-// WindowOf returns the Window of the check that ctx belongs to.
-func WindowOf(ctx context.Context) Window {
+// PolicyOf returns the Policy of the wait that is running a check. For a single check, such as a
+// refresh, it is the zero value.
+func PolicyOf(ctx context.Context) Policy {
 	if check, ok := ctx.Value(checkKey{}).(*runningCheck); ok {
-		return check.window
+		return check.policy
 	}
-	return Window{}
+	return Policy{}
 }
 
 // Answered records that the server has just answered a request of the check that ctx belongs to.
@@ -36,7 +27,7 @@ type checkKey struct{}
 
 // runningCheck is what the loop and a probe share through the context of one check.
 type runningCheck struct {
-	window Window
+	policy Policy
 
 	mu         sync.Mutex
 	lastAnswer time.Time
