@@ -59,7 +59,7 @@ func stateExample(o object) string {
 // kinds can be in any API group.
 func ruleForFramework(o object) kindRule {
 	switch {
-	case o.spec.has("forProvider"), o.status.has("atProvider"), o.spec.has("compositionRef"), o.spec.has("crossplane"):
+	case o.isCrossplaneResource():
 		return crossplaneResource
 	case o.hasReports("ancestors", "ancestorRef"):
 		return attachedPolicy
@@ -68,6 +68,10 @@ func ruleForFramework(o object) kindRule {
 	default:
 		return nil
 	}
+}
+
+func (o object) isCrossplaneResource() bool {
+	return o.spec.has("forProvider") || o.status.has("atProvider") || o.spec.has("compositionRef") || o.spec.has("crossplane")
 }
 
 // hasReports reports whether the status has a list of reports in the Gateway API's form.

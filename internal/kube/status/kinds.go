@@ -47,7 +47,6 @@ var kubernetesRules = map[string]map[string]kindRule{
 	"coordination.k8s.io":          {anyKind: exists},
 	"discovery.k8s.io":             {"EndpointSlice": endpointSlice},
 	"events.k8s.io":                {anyKind: exists},
-	"extensions":                   {"DaemonSet": daemonSet, "Deployment": deployment, "Ingress": loadBalancer, "ReplicaSet": replicaSet},
 	"flowcontrol.apiserver.k8s.io": {"FlowSchema": flowSchema, anyKind: exists},
 	"networking.k8s.io":            {"Ingress": loadBalancer, "ServiceCIDR": requires("Ready"), anyKind: exists},
 	"node.k8s.io":                  {anyKind: exists},
@@ -68,12 +67,12 @@ func IsReadyByDefault(group, kind string) bool {
 	return rules[kind] == nil && rules[anyKind] != nil
 }
 
-// KindsWithRules lists Kubernetes' own kinds that have a rule, in their present groups.
+// KindsWithRules lists Kubernetes' own kinds that have a rule.
 func KindsWithRules() []schema.GroupKind {
 	var kinds []schema.GroupKind
 	for _, group := range slices.Sorted(maps.Keys(kubernetesRules)) {
 		for _, kind := range slices.Sorted(maps.Keys(kubernetesRules[group])) {
-			if kind != anyKind && group != "extensions" {
+			if kind != anyKind {
 				kinds = append(kinds, schema.GroupKind{Group: group, Kind: kind})
 			}
 		}

@@ -153,35 +153,6 @@ func certificateRequest(o object) wait.Verdict {
 	return all.allTrue(o.generation, "Ready")
 }
 
-func flux(o object) wait.Verdict {
-	if o.kind == "HelmRepository" && o.spec.text("type") == "oci" {
-		return readyIfReported(o)
-	}
-	if awaitsReconcileRequest(o) {
-		return wait.Pendingf("a reconciliation was requested, and has not finished")
-	}
-	all := o.conditions()
-	if stalled := all.find("Stalled"); stalled.isTrue() && !stalled.olderThan(o.generation) {
-		return stalled.verdict(wait.Failed)
-	}
-	verdict := all.allTrue(o.generation, "Ready")
-	if reconciling := all.find("Reconciling"); verdict.State == wait.Ready && reconciling.isTrue() {
-		verdict = reconciling.verdict(wait.Pending)
-	}
-	if verdict.State != wait.Ready && o.spec.flag("suspend") {
-		verdict.Reason += "; it is suspended"
-	}
-	return verdict
-}
-
-// awaitsReconcileRequest reads the annotation that `flux reconcile` sets, which does not change
-// the generation. Only these kinds are known to acknowledge it.
-func awaitsReconcileRequest(o object) bool {
-	kinds := []string{"Bucket", "GitRepository", "HelmChart", "HelmRelease", "HelmRepository", "Kustomization", "OCIRepository"}
-	requested := o.text("metadata", "annotations", "reconcile.fluxcd.io/requestedAt")
-	return requested != "" && requested != o.status.text("lastHandledReconcileAt") && !o.spec.flag("suspend") && slices.Contains(kinds, o.kind)
-}
-
 // istio needs each condition that istiod has written to be True. Often there is none. A condition that no
 // longer applies can stay in the status, so an outdated one is ignored if another is current.
 func istio(o object) wait.Verdict {

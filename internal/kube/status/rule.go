@@ -4,18 +4,22 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"terraform-provider-readiness/internal/expr"
 	"terraform-provider-readiness/internal/wait"
 )
 
-// Rule is what a user asks of an object. The zero Rule leaves everything to the built-in rules.
-type Rule struct {
+// UserRule is what a user asks of an object. The zero value leaves everything to the built-in rules.
+type UserRule struct {
 	// Conditions maps a condition's type to the status that it must have.
 	Conditions map[string]string
 	// ReadyWhen and FailedWhen come from expr.Object.CompileBool, and may be nil.
 	ReadyWhen, FailedWhen *expr.Expression
 }
+
+// Rule is another name for UserRule.
+type Rule = UserRule
 
 // Input wraps a Kubernetes object as the input of a CEL expression. A Secret's values are kept out of messages.
 func Input(content map[string]any) expr.Input {
@@ -25,20 +29,57 @@ func Input(content map[string]any) expr.Input {
 }
 
 // IsZero reports whether the rule leaves everything to the built-in rules.
-func (r Rule) IsZero() bool { return !r.ReplacesBuiltIn() && r.FailedWhen == nil }
+func (r UserRule) IsZero() bool { return !r.ReplacesBuiltIn() && r.FailedWhen == nil }
 
 // ReplacesBuiltIn reports whether the rule, and not the built-in rules, decides readiness.
-func (r Rule) ReplacesBuiltIn() bool { return len(r.Conditions) > 0 || r.ReadyWhen != nil }
+func (r UserRule) ReplacesBuiltIn() bool { return len(r.Conditions) > 0 || r.ReadyWhen != nil }
 
 // NeedsSchema says whether Judge's answer for this object depends on its Schema.
-func (r Rule) NeedsSchema(content map[string]any) bool {
+func (r UserRule) NeedsSchema(content map[string]any) bool {
 	return !r.ReplacesBuiltIn() && NeedsSchema(content)
+}
+
+// Evaluate judges an object, and names the other objects on which that verdict rests. While one of those is
+// not in facts.Related, the verdict is Pending: the caller reads it and calls again, which may name more.
+// A verdict that can change through time alone has Pacing.RecheckAfter set. If ctx ends first, the verdict is Pending.
+func (r UserRule) Evaluate(ctx context.Context, content map[string]any, facts Facts) (wait.Verdict, []Reference) {
+	o := newObject(content)
+	verdict := r.Judge(ctx, content, facts.Schema)
+	others := related{readings: facts.Related}
+	if r.asksForReady() {
+		verdict = others.revise(o, verdict)
+	}
+	if verdict.State == wait.Pending {
+		return verdict, others.needs
+	}
+	if due := o.statusWriteDue(facts.Now); due > 0 && r.restsOnStatus(ctx, o, verdict) {
+		verdict = awaitsStatusWrite(due)
+	}
+	return verdict, others.needs
+}
+
+// asksForReady reports whether the rule goes by the built-in rules or by the Ready condition, either of which
+// may be about an older state of another object.
+func (r UserRule) asksForReady() bool {
+	for conditionType, status := range r.Conditions {
+		if strings.EqualFold(conditionType, "Ready") && strings.EqualFold(status, isTrue) {
+			return true
+		}
+	}
+	return !r.ReplacesBuiltIn()
+}
+
+// restsOnStatus reports whether the object would get another verdict if it had no status.
+func (r UserRule) restsOnStatus(ctx context.Context, o object, verdict wait.Verdict) bool {
+	bare := maps.Clone(o.fields)
+	delete(bare, "status")
+	return len(o.status) > 0 && r.Judge(ctx, bare, SchemaWithStatus).State != verdict.State
 }
 
 // Judge first checks whether the object is being deleted or its status is stale, then FailedWhen, then Conditions
 // and ReadyWhen. If neither of those two is set, it uses the built-in rules.
 // If ctx ends first, the verdict is Pending.
-func (r Rule) Judge(ctx context.Context, content map[string]any, schema Schema) wait.Verdict {
+func (r UserRule) Judge(ctx context.Context, content map[string]any, schema Schema) wait.Verdict {
 	o := newObject(content)
 	return o.unlessDeletedOrStale(func() wait.Verdict {
 		fromFailedWhen := true
@@ -53,7 +94,7 @@ func (r Rule) Judge(ctx context.Context, content map[string]any, schema Schema) 
 	})
 }
 
-func (r Rule) readiness(ctx context.Context, o object, schema Schema) wait.Verdict {
+func (r UserRule) readiness(ctx context.Context, o object, schema Schema) wait.Verdict {
 	if !r.ReplacesBuiltIn() {
 		return o.builtIn(schema)
 	}
@@ -68,7 +109,7 @@ func (r Rule) readiness(ctx context.Context, o object, schema Schema) wait.Verdi
 	return verdict
 }
 
-func (r Rule) userVerdict(ctx context.Context, o object) wait.Verdict {
+func (r UserRule) userVerdict(ctx context.Context, o object) wait.Verdict {
 	var verdict wait.Verdict
 	all := o.conditions()
 	for _, conditionType := range slices.Sorted(maps.Keys(r.Conditions)) {

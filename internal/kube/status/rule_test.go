@@ -68,7 +68,7 @@ var rules = []struct {
 
 func TestRule(t *testing.T) {
 	for _, test := range rules {
-		rule := status.Rule{Conditions: test.conditions, ReadyWhen: compiled(t, test.readyWhen), FailedWhen: compiled(t, test.failedWhen)}
+		rule := status.UserRule{Conditions: test.conditions, ReadyWhen: compiled(t, test.readyWhen), FailedWhen: compiled(t, test.failedWhen)}
 		content := object(t, widget, test.fields)
 		wantVerdict(t, fmt.Sprintf("%+v", test), rule.Judge(t.Context(), content, status.SchemaUnknown), test.state, test.reason)
 	}
@@ -76,7 +76,7 @@ func TestRule(t *testing.T) {
 
 func TestOnlyBuiltInRulesNeedTheSchema(t *testing.T) {
 	content := object(t, widget, ``)
-	if !(status.Rule{FailedWhen: compiled(t, "false")}).NeedsSchema(content) || (status.Rule{ReadyWhen: compiled(t, "true")}).NeedsSchema(content) {
+	if !(status.UserRule{FailedWhen: compiled(t, "false")}).NeedsSchema(content) || (status.UserRule{ReadyWhen: compiled(t, "true")}).NeedsSchema(content) {
 		t.Error("want the schema to matter with failed_when alone, and not with ready_when")
 	}
 }
@@ -84,7 +84,7 @@ func TestOnlyBuiltInRulesNeedTheSchema(t *testing.T) {
 func TestAnInterruptedExpressionIsPending(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	rule := status.Rule{FailedWhen: compiled(t, costly)}
+	rule := status.UserRule{FailedWhen: compiled(t, costly)}
 	wantVerdict(t, costly, rule.Judge(ctx, object(t, "v1 ConfigMap", ``), status.SchemaUnknown), pending, "interrupted")
 }
 
@@ -97,7 +97,7 @@ func TestNoExpressionLeaksASecret(t *testing.T) {
 	} {
 		e := compiled(t, source)
 		_, output := expr.Outputs(t.Context(), status.Input(content), map[string]*expr.Expression{"x": e})
-		verdicts := fmt.Sprint(output, e.Ready(t.Context(), status.Input(content)), status.Rule{FailedWhen: e}.Judge(t.Context(), content, status.SchemaUnknown))
+		verdicts := fmt.Sprint(output, e.Ready(t.Context(), status.Input(content)), status.UserRule{FailedWhen: e}.Judge(t.Context(), content, status.SchemaUnknown))
 		if strings.Contains(verdicts, "hunter2") {
 			t.Errorf("%s: %s", source, verdicts)
 		}
@@ -110,14 +110,14 @@ func TestTheAdviceFitsTheCause(t *testing.T) {
 	}
 	for _, test := range []struct {
 		kind, fields string
-		rule         status.Rule
+		rule         status.UserRule
 		phrases      []string
 	}{
-		{"v1 Pod", ended(`exitCode: 1, message: hunter2`), status.Rule{}, []string{"Read the container's logs", "!hunter2"}},
-		{"v1 Pod", ended(`exitCode: 0`), status.Rule{}, []string{"use a Job"}},
-		{"v1 Pod", ended(`exitCode: 128, reason: StartError, message: no such file`), status.Rule{}, []string{"could not start: no such file", "!kubectl logs"}},
-		{"batch/v1 Job", `spec: {suspend: true}`, status.Rule{}, []string{"spec.suspend"}},
-		{widget, only("Progressing=True", "Available=True"), status.Rule{Conditions: map[string]string{"Ready": "True"}}, []string{"has Available, Progressing"}},
+		{"v1 Pod", ended(`exitCode: 1, message: hunter2`), status.UserRule{}, []string{"Read the container's logs", "!hunter2"}},
+		{"v1 Pod", ended(`exitCode: 0`), status.UserRule{}, []string{"use a Job"}},
+		{"v1 Pod", ended(`exitCode: 128, reason: StartError, message: no such file`), status.UserRule{}, []string{"could not start: no such file", "!kubectl logs"}},
+		{"batch/v1 Job", `spec: {suspend: true}`, status.UserRule{}, []string{"spec.suspend"}},
+		{widget, only("Progressing=True", "Available=True"), status.UserRule{Conditions: map[string]string{"Ready": "True"}}, []string{"has Available, Progressing"}},
 	} {
 		waittest.Want(t, test.rule.Judge(t.Context(), object(t, test.kind, test.fields), status.SchemaUnknown), pending, test.phrases...)
 	}

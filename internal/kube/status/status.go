@@ -78,37 +78,6 @@ func (o object) conditions() conditions { return conditionsOf(o.status) }
 
 func (o object) isSecret() bool { return o.group == "" && o.kind == "Secret" }
 
-// isConfigConnectorOperator is true of the kinds that configure Config Connector itself. Many of
-// its releases leave their observedGeneration at 0.
-func (o object) isConfigConnectorOperator() bool {
-	return strings.HasSuffix("."+o.group, ".core.cnrm.cloud.google.com")
-}
-
-// unlessDeletedOrStale calls judge only if the object is not being deleted, and its status describes its
-// current spec. Neither an old success nor an old failure may end a wait.
-func (o object) unlessDeletedOrStale(judge func() wait.Verdict) wait.Verdict {
-	if o.has("metadata", "deletionTimestamp") {
-		return wait.Pendingf("it is being deleted")
-	}
-	observed, ok := o.status.number("observedGeneration")
-	if ok && observed < o.generation && (observed != 0 || !o.isConfigConnectorOperator()) {
-		// Some controllers, such as Flux's, advance the generation only when they succeed.
-		if ready := o.conditions().find("Ready"); ready.generation == o.generation && ready.present && !ready.isTrue() {
-			return ready.verdict(wait.Pending)
-		}
-		return stale("status", observed, o.generation)
-	}
-	if !ok && o.status.has("observedGeneration") {
-		return judge().Warnf("A %s has a status.observedGeneration that is not a number, so its status may be about an older spec.", wait.OneLine(o.kind))
-	}
-	return judge()
-}
-
-func stale(what string, observed, generation int64) wait.Verdict {
-	return wait.Pendingf("%s describes generation %d, the object is at %d", what, observed, generation).
-		Hintf("Its controller has not caught up with the last change. Check that the controller is running.")
-}
-
 func (o object) builtIn(schema Schema) wait.Verdict {
 	if rule := ruleFor(o); rule != nil {
 		return rule(o)

@@ -1,0 +1,140 @@
+package status
+
+import (
+	"strings"
+	"time"
+
+	"terraform-provider-readiness/internal/wait"
+)
+
+// statusWriteTime is how long a controller is given to write a status after a change of the spec.
+// One that has nothing new to say need not write at all.
+const statusWriteTime = 30 * time.Second
+
+// unlessDeletedOrStale calls judge only if the object is not being deleted, and its status describes its
+// current spec. Neither an old success nor an old failure may end a wait.
+func (o object) unlessDeletedOrStale(judge func() wait.Verdict) wait.Verdict {
+	if o.has("metadata", "deletionTimestamp") {
+		return wait.Pendingf("it is being deleted")
+	}
+	observed, ok := o.observedGeneration()
+	if ok && observed < o.generation {
+		// Some controllers, such as Flux's, advance the generation only when they succeed.
+		ready := o.conditions().find("Ready")
+		if ready.present && !ready.isTrue() && (ready.generation == o.generation || o.group == externalSecretsGroup) {
+			return ready.verdict(wait.Pending)
+		}
+		return stale("status", observed, o.generation)
+	}
+	if _, isNumber := o.status.number("observedGeneration"); !isNumber && o.status.has("observedGeneration") {
+		return judge().Warnf("A %s has a status.observedGeneration that is not a number, so its status may be about an older spec.", wait.OneLine(o.kind))
+	}
+	return judge()
+}
+
+func stale(what string, observed, generation int64) wait.Verdict {
+	return wait.Pendingf("%s describes generation %d, the object is at %d", what, observed, generation).
+		Hintf("Its controller has not caught up with the last change. Check that the controller is running.")
+}
+
+// generationNames are the fields in which a status names the generation that it describes, in order of preference.
+var generationNames = []string{
+	"observedGeneration", "lastObservedGeneration", "reconciledGeneration", "lastReconciledGeneration",
+	"processedGeneration", "lastProcessedGeneration", "lastAppliedGeneration", "appliedGeneration",
+	"syncedGeneration", "lastSyncedGeneration", "lastSyncGeneration", "lastGeneration",
+}
+
+// observedGeneration returns the generation that the status as a whole describes, if it says.
+func (o object) observedGeneration() (int64, bool) {
+	if o.group == externalSecretsGroup {
+		return syncedGeneration(o)
+	}
+	for _, name := range generationNames {
+		if observed, ok := o.status.number(name); ok {
+			// Many releases of Config Connector's operator leave it at 0.
+			return observed, observed != 0 || !strings.HasSuffix("."+o.group, ".core.cnrm.cloud.google.com")
+		}
+	}
+	return 0, false
+}
+
+// namesGeneration reports whether the status, or any condition or report in it, says which generation it describes.
+func (o object) namesGeneration() bool {
+	if _, ok := o.observedGeneration(); ok {
+		return true
+	}
+	if summary := o.conditions().summary(o.kind); summary.present && !o.isCrossplaneResource() {
+		return summary.generation > 0
+	}
+	return hasObservedGeneration(map[string]any(o.status))
+}
+
+func hasObservedGeneration(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		if fields(value).count("observedGeneration") > 0 {
+			return true
+		}
+		for _, field := range value {
+			if hasObservedGeneration(field) {
+				return true
+			}
+		}
+	case []any:
+		for _, item := range value {
+			if hasObservedGeneration(item) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// statusWriteDue returns how much longer to wait for a status that names no generation and was written before
+// the last change of the spec. It returns 0 if there is nothing to wait for.
+//
+// Kubernetes' own kinds are left out. Those that name no generation, such as Ingress and
+// CustomResourceDefinition, keep their status through a change.
+func (o object) statusWriteDue(now time.Time) time.Duration {
+	if now.IsZero() || o.generation <= 1 || IsBuiltInGroup(o.group) || o.namesGeneration() {
+		return 0
+	}
+	spec, status := o.lastWrites()
+	if status.IsZero() || !spec.After(status) {
+		return 0
+	}
+	return max(0, spec.Add(statusWriteTime).Sub(now))
+}
+
+// lastWrites returns when the spec and the status were last written, in whole seconds, by metadata.managedFields.
+func (o object) lastWrites() (spec, status time.Time) {
+	for entry := range o.each("metadata", "managedFields") {
+		at := timeAt(entry, "time")
+		owned := entry.child("fieldsV1")
+		throughStatus := entry.text("subresource") == "status"
+		if (throughStatus || owned.has("f:status")) && at.After(status) {
+			status = at
+		}
+		if !throughStatus && ownsSpec(owned) && at.After(spec) {
+			spec = at
+		}
+	}
+	return spec, status
+}
+
+// ownsSpec reports whether a manager may own a field that counts toward the generation. Some kinds keep
+// those at the top level, and have no spec.
+func ownsSpec(owned fields) bool {
+	for name := range owned {
+		if name != "f:metadata" && name != "f:status" {
+			return true
+		}
+	}
+	return len(owned) == 0
+}
+
+func awaitsStatusWrite(due time.Duration) wait.Verdict {
+	verdict := wait.Pendingf("its status was written before the last change of its spec; waiting up to %s for its controller to write it again", statusWriteTime)
+	verdict.Pacing.RecheckAfter = min(due, statusWriteTime)
+	return verdict
+}
