@@ -93,6 +93,7 @@ linters:
             - terraform-provider-readiness/internal/input
             - terraform-provider-readiness/internal/wait
             - terraform-provider-readiness/internal/neterr
+            - terraform-provider-readiness/internal/transport
             - terraform-provider-readiness/internal/gcp
             - terraform-provider-readiness/internal/kube
           deny:
@@ -105,6 +106,7 @@ linters:
             - terraform-provider-readiness/internal/input
             - terraform-provider-readiness/internal/wait
             - terraform-provider-readiness/internal/neterr
+            - terraform-provider-readiness/internal/transport
             - terraform-provider-readiness/internal/expr
             - terraform-provider-readiness/internal/gcp
           deny:
@@ -117,6 +119,7 @@ linters:
             - terraform-provider-readiness/internal/input
             - terraform-provider-readiness/internal/wait
             - terraform-provider-readiness/internal/neterr
+            - terraform-provider-readiness/internal/transport
             - terraform-provider-readiness/internal/gcp/resourcename
           deny:
             - pkg: terraform-provider-readiness/internal
@@ -128,6 +131,7 @@ linters:
             - terraform-provider-readiness/internal/input
             - terraform-provider-readiness/internal/wait
             - terraform-provider-readiness/internal/neterr
+            - terraform-provider-readiness/internal/transport
             - terraform-provider-readiness/internal/expr
             - terraform-provider-readiness/internal/kube
           deny:
@@ -142,6 +146,7 @@ linters:
             - terraform-provider-readiness/internal/input
             - terraform-provider-readiness/internal/wait
             - terraform-provider-readiness/internal/neterr
+            - terraform-provider-readiness/internal/transport
             - terraform-provider-readiness/internal/kube/connection
             - terraform-provider-readiness/internal/kube/manifest
             - terraform-provider-readiness/internal/kube/status
@@ -157,6 +162,7 @@ linters:
             - terraform-provider-readiness/internal/input
             - terraform-provider-readiness/internal/wait
             - terraform-provider-readiness/internal/neterr
+            - terraform-provider-readiness/internal/transport
             - terraform-provider-readiness/internal/kube/connection
           deny:
             - pkg: terraform-provider-readiness/internal
@@ -183,10 +189,20 @@ linters:
             - terraform-provider-readiness/internal/input
             - terraform-provider-readiness/internal/wait
             - terraform-provider-readiness/internal/neterr
+            - terraform-provider-readiness/internal/transport
             - terraform-provider-readiness/internal/expr
           deny:
             - pkg: terraform-provider-readiness/internal
               desc: imports point down
+        transport:
+          files: ["**/internal/transport/**", "!$test"]
+          list-mode: lax
+          allow:
+            - terraform-provider-readiness/internal/wait
+            - terraform-provider-readiness/internal/neterr
+          deny:
+            - pkg: terraform-provider-readiness/internal
+              desc: the transport knows no client
         bottom:
           files: ["**/internal/neterr/**", "**/internal/wait/**", "**/internal/input/**", "!$test"]
           list-mode: lax

@@ -2,11 +2,11 @@ package gcp
 
 import (
 	"context"
-	"net"
 	"net/http"
 	"time"
 
 	"terraform-provider-readiness/internal/gcp/resourcename"
+	"terraform-provider-readiness/internal/transport"
 )
 
 // Client calls Google's APIs as one identity. It is safe for concurrent use. Every error that it returns is a
@@ -44,16 +44,7 @@ func newClient(settings Settings, httpClient *http.Client) *Client {
 
 func newHTTPClient() *http.Client {
 	return &http.Client{
-		Transport: &http.Transport{
-			Proxy:               http.ProxyFromEnvironment,
-			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-			TLSHandshakeTimeout: 10 * time.Second,
-			IdleConnTimeout:     90 * time.Second,
-			MaxIdleConnsPerHost: 10,
-			ForceAttemptHTTP2:   true,
-			// Without pings, every check would queue on a connection that a NAT has dropped.
-			HTTP2: &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: 5 * time.Second},
-		},
+		Transport: transport.New(transport.Options{IdleTimeout: 90 * time.Second}),
 		// Google's APIs do not redirect. Following a proxy's redirect could send the token to another server.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}

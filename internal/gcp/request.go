@@ -10,21 +10,14 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"time"
 
 	"terraform-provider-readiness/internal/neterr"
+	"terraform-provider-readiness/internal/transport"
 	"terraform-provider-readiness/internal/wait"
 )
 
-const (
-	userAgent = "terraform-provider-readiness"
-	// maxBody is far more than a page of 500 of the largest resources.
-	maxBody = 64 << 20
-	// A rate-limited request is repeated up to maxRetries times, if Retry-After is at most maxRetryDelay.
-	// A longer delay is left to the wait loop.
-	maxRetries    = 2
-	maxRetryDelay = 3 * time.Second
-)
+// maxBody is far more than a page of 500 of the largest resources.
+const maxBody = 64 << 20
 
 // Call is one request to an API.
 type Call struct {
@@ -68,21 +61,9 @@ func sendAndDecode[T any](ctx context.Context, c *Client, method string, call Ca
 	return value, nil
 }
 
-// send makes a request and returns the JSON body of a 2xx response. After a rate limit with a short Retry-After, it
-// repeats the request, so that the check's other requests are not wasted.
+// send makes a request and returns the JSON body of a 2xx response.
 func (c *Client) send(ctx context.Context, method string, call Call, body []byte) ([]byte, error) {
-	for retries := 0; ; retries++ {
-		response, err := c.sendAuthenticated(ctx, method, call, body)
-		apiErr, ok := errors.AsType[*Error](err)
-		if !ok || !apiErr.throttled() || retries == maxRetries || apiErr.retryAfter <= 0 || apiErr.retryAfter > maxRetryDelay {
-			return response, err
-		}
-		select {
-		case <-time.After(apiErr.retryAfter):
-		case <-ctx.Done():
-			return nil, err
-		}
-	}
+	return transport.RetryRateLimited(ctx, func() ([]byte, error) { return c.sendAuthenticated(ctx, method, call, body) })
 }
 
 // sendAuthenticated sends the request with a token. It retries once if Google rejects a renewable token or an optional
@@ -160,7 +141,7 @@ func (c *Client) newRequest(ctx context.Context, method string, call Call, body 
 		return nil, wait.Failedf("the URL for %s is invalid", call.What).Hintf("Check %s.", service.Argument()).Err(nil)
 	}
 	request.URL.RawQuery = call.Query.Encode()
-	request.Header.Set("User-Agent", userAgent)
+	request.Header.Set("User-Agent", transport.UserAgent)
 	request.Header.Set("Accept", "application/json")
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")

@@ -4,34 +4,14 @@ import (
 	"context"
 	"net/http"
 	"strings"
-	"time"
 
-	"terraform-provider-readiness/internal/neterr"
+	"terraform-provider-readiness/internal/transport"
 	"terraform-provider-readiness/internal/wait"
 )
 
-const (
-	// maxRetries is how often a rate-limited request is repeated within one check.
-	maxRetries = 3
-	// maxRetryPause is the longest Retry-After that a check waits for. The wait loop honours longer ones.
-	maxRetryPause = 2 * time.Second
-)
-
-// Open sends a request. If it is rate limited, it is repeated when the server says, so that one
-// refusal does not discard the other requests of a check.
+// Open sends a request, and repeats it after a short rate limit.
 func (c *Client) Open(ctx context.Context, request Request) (*Answer, error) {
-	for retries := 0; ; retries++ {
-		answer, err := c.sendAuthenticated(ctx, request)
-		verdict, _ := wait.Judge(err)
-		if !verdict.Pacing.Throttled || verdict.Pacing.RetryAfter == 0 || verdict.Pacing.RetryAfter > maxRetryPause || retries == maxRetries {
-			return answer, err
-		}
-		select {
-		case <-time.After(verdict.Pacing.RetryAfter):
-		case <-ctx.Done():
-			return nil, err
-		}
-	}
+	return transport.RetryRateLimited(ctx, func() (*Answer, error) { return c.sendAuthenticated(ctx, request) })
 }
 
 // sendAuthenticated sends a request, and sends it once more if the credential has just expired.
@@ -52,6 +32,5 @@ func withRetryAfter(verdict wait.Verdict, response *http.Response, message strin
 	if !verdict.Pacing.Throttled && (response.StatusCode != http.StatusServiceUnavailable || starting) {
 		return verdict
 	}
-	verdict.Pacing.RetryAfter = neterr.RetryAfter(response.Header)
-	return verdict
+	return transport.WithRetryAfter(verdict, response.StatusCode, response.Header)
 }
