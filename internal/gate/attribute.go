@@ -51,6 +51,8 @@ type Attribute struct {
 	Required bool
 	// Sensitive hides the value in plans, and redacts it from every message of the gate.
 	Sensitive bool
+	// SecretParts, if set, returns the parts of a Sensitive value to redact, in place of the whole.
+	SecretParts func(string) []string
 	// WriteOnly keeps the value out of state. Such an attribute exists only on the resource,
 	// and decodes as null elsewhere.
 	WriteOnly bool

@@ -158,7 +158,12 @@ func (b Block) AddSecrets(value tftypes.Value) {
 			continue
 		}
 		for _, leaf := range a.leaves(given[a.Name]) {
-			if text := textOf(leaf.value); a.Kind != StringMap || input.MayBeSecret(leaf.key, text) {
+			switch text := textOf(leaf.value); {
+			case a.SecretParts != nil:
+				for _, part := range a.SecretParts(text) {
+					input.AddSecret(part)
+				}
+			case a.Kind != StringMap || input.MayBeSecret(leaf.key, text):
 				input.AddSecret(text)
 			}
 		}

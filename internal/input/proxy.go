@@ -1,6 +1,7 @@
 package input
 
 import (
+	"encoding/base64"
 	"errors"
 	"net/url"
 	"slices"
@@ -19,4 +20,19 @@ func ParseProxy(text string) (*url.URL, error) {
 		return nil, errors.New("is not an http, https or socks5 URL such as http://proxy.example.com:3128")
 	}
 	return u, nil
+}
+
+// ProxySecrets returns the credentials in a proxy's URL, in each form in which a message could quote them.
+// Text that is no such URL may be a secret as a whole.
+func ProxySecrets(text string) []string {
+	u, err := ParseProxy(text)
+	if err != nil {
+		return []string{text}
+	}
+	if u.User == nil {
+		return nil
+	}
+	password, _ := u.User.Password()
+	basicAuth := base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password))
+	return []string{u.User.String(), password, basicAuth}
 }

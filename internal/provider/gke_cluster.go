@@ -58,11 +58,8 @@ var gkeClusterGate = definition[gkeClusterArgs, gkeClusterOut]{
 			Name: "endpoint", Check: gate.OneOf(append(slices.Clone(gkeEndpoints), noEndpoint)...),
 			Description: gkeEndpointDescription + " `none` skips the API server, for a runner with no route to it.",
 		},
-		{
-			Name: "proxy_url", Check: emptyOr(gate.Parses(input.ParseProxy)),
-			Description: "An HTTP or SOCKS proxy to reach the API server through. Google's APIs do not use it. " +
-				"Plans show this value, so wrap a URL that has a password in `sensitive()`, or use `HTTPS_PROXY`.",
-		},
+		proxyURLAttribute(emptyOr(gate.Parses(input.ParseProxy)),
+			"An HTTP or SOCKS proxy to reach the API server through. Google's APIs do not use it. Default: `HTTPS_PROXY`."),
 		{Name: "uid", Role: gate.Output, Description: "GKE's unique id for the cluster. Unlike its Terraform id, it changes when the cluster is re-created."},
 	},
 	StableFor: 15 * time.Second,

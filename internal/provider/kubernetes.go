@@ -109,11 +109,8 @@ var kubernetesBlock = gate.Block{
 			Name: "client_key", Role: gate.Credential, Sensitive: true, ConflictsWith: notWithGKE, Check: setting("client_key", input.ParsePrivateKey),
 			Description: "Its key, as PEM or base64 of PEM. Or `KUBE_CLIENT_KEY_DATA`.",
 		},
-		{
-			Name: "proxy_url", Check: setting("proxy_url", input.ParseProxy),
-			Description: "An `http://`, `https://` or `socks5://` proxy to reach the API server through. Or `KUBE_PROXY_URL`. Defaults to `HTTPS_PROXY`. " +
-				"Plans show this value, so wrap a URL that has a password in `sensitive()`, or use one of those variables.",
-		},
+		proxyURLAttribute(setting("proxy_url", input.ParseProxy),
+			"An `http://`, `https://` or `socks5://` proxy to reach the API server through. Or `KUBE_PROXY_URL`. Defaults to `HTTPS_PROXY`."),
 	},
 	Blocks: []gate.Block{gkeConnectionBlock, {
 		Name:          "exec",

@@ -111,11 +111,18 @@ func parseOutline(text string) outline {
 	return o
 }
 
+// becameSensitive reports whether path is an argument that can hold a secret, and that a release showed in plans.
+// The changelog gives the upgrade step.
+func becameSensitive(path, was, is string) bool {
+	listed := strings.HasSuffix(path, ".proxy_url") || strings.HasSuffix(path, ".yaml")
+	return listed && strings.Replace(is, " sensitive", "", 1) == was
+}
+
 // breaks lists what would stop a configuration written against o from working with next.
 func (o outline) breaks(next outline) []string {
 	var found []string
 	for path, was := range o {
-		if is := next[path]; is != was && is+" required" != was {
+		if is := next[path]; is != was && is+" required" != was && !becameSensitive(path, was, is) {
 			found = append(found, fmt.Sprintf("%s was %q, and is %q", path, was, is))
 		}
 	}

@@ -59,10 +59,8 @@ var requestAttributes = []gate.Attribute{
 		Name: "connect_to", Check: filled(gate.Parses(netprobe.ParseAddress)),
 		Description: "A `host` or `host:port` to connect to in place of the target. The `Host` header and the name checked in the certificate stay the target's.",
 	},
-	{
-		Name: "proxy_url", Check: emptyOr(gate.Parses(netprobe.ParseProxy)),
-		Description: "An `http://`, `https://` or `socks5://` proxy. Default: `HTTPS_PROXY` or `HTTP_PROXY`, then `ALL_PROXY`, except for the hosts in `NO_PROXY`.",
-	},
+	proxyURLAttribute(emptyOr(gate.Parses(netprobe.ParseProxy)),
+		"An `http://`, `https://` or `socks5://` proxy. Default: `HTTPS_PROXY` or `HTTP_PROXY`, then `ALL_PROXY`, except for the hosts in `NO_PROXY`."),
 }
 
 // parsesValue is gate.Parses for the parsers of package input, whose errors need a subject.

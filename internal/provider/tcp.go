@@ -26,10 +26,8 @@ var tcpGate = definition[tcpArgs, struct{}]{
 	Attributes: []gate.Attribute{
 		{Name: "host", Required: true, Check: gate.Parses(netprobe.ParseHost), Description: "A name or an IP address."},
 		{Name: "port", Kind: gate.Int, Required: true, CheckInt: gate.Between(1, 65535), Description: "The port."},
-		{
-			Name: "proxy_url", Check: emptyOr(gate.Parses(netprobe.ParseProxy)),
-			Description: "An `http://`, `https://` or `socks5://` proxy to connect through. Default: `ALL_PROXY`, except for the hosts in `NO_PROXY`.",
-		},
+		proxyURLAttribute(emptyOr(gate.Parses(netprobe.ParseProxy)),
+			"An `http://`, `https://` or `socks5://` proxy to connect through. Default: `ALL_PROXY`, except for the hosts in `NO_PROXY`."),
 	},
 	Bind: bindTCP,
 }

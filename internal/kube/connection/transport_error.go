@@ -41,8 +41,7 @@ func judgeTunnel(_ context.Context, proxy *url.URL, request *http.Request, respo
 	verdict := wait.Pendingf("proxy %s answers %d for %s", proxy.Host, response.StatusCode, request.Host)
 	if response.StatusCode == http.StatusProxyAuthRequired || response.StatusCode == http.StatusForbidden {
 		verdict.State = wait.Denied
-		verdict.Hint = "Check the proxy's credentials, and that it allows this host. " +
-			"Plans show proxy_url, so put a URL that has a password in HTTPS_PROXY, or wrap it in sensitive()."
+		verdict.Hint = "Check the proxy's credentials, and that it allows this host."
 	}
 	return verdict.Err(nil)
 }
