@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"terraform-provider-readiness/internal/wait"
@@ -38,14 +39,25 @@ type Error struct {
 
 // Some APIs send no ErrorInfo, and report these things only in the message.
 var (
-	disabledMessage   = regexp.MustCompile(`has not been used in project (\S+) before or it is disabled`)
-	disabledAPI       = regexp.MustCompile(`/apis/api/([a-z0-9.-]+)/overview`)
-	permissionMessage = regexp.MustCompile(`(?:Required|Permission) ['"]([a-zA-Z]+(?:\.[a-zA-Z]+){2,})['"]`)
-	rateLimitMessage  = regexp.MustCompile(`Quota exceeded for quota (?:metric|group) .* per minute`)
-	consumerMessage   = regexp.MustCompile(`Permission denied on resource project |Consumer '[^']*' has been suspended|Project \S+ has been deleted`)
-	billingMessage    = regexp.MustCompile(`requires billing to be enabled`)
-	perimeterMessage  = regexp.MustCompile(`Request is prohibited by organization's policy`)
+	disabledProject = lazyRegexp(`has not been used in project (\S+) before or it is disabled`)
+	disabledAPI     = lazyRegexp(`/apis/api/([a-z0-9.-]+)/overview`)
+	// disabledMessage needs the word "API" or an API's name, because keys and service accounts can be disabled too.
+	disabledMessage = lazyRegexp(`(?i)has not been used in project \S+ before|\bproject \S+ (has|is) not enabled |` +
+		`(\bAPI|\.googleapis\.com)\b\W? ((\[\S+|is|was|has|have|been|must|be|yet) )*(disabled|not (yet )?(been )?(enabled|activated))\b|` +
+		`\b(please|must) enable (the )?[\w .-]{0,60}(\bAPI|\.googleapis\.com)\b|\bAPI must be enabled`)
+	permissionMessage = lazyRegexp(`(?:Required|Permission) ['"]([a-zA-Z]+(?:\.[a-zA-Z]+){2,})['"]`)
+	rateLimitMessage  = lazyRegexp(`Quota exceeded for quota (?:metric|group) .* per minute`)
+	consumerMessage   = lazyRegexp(`Permission denied on resource project |Consumer '[^']*' has been suspended|` +
+		`Project \S+ (has been deleted|is not found and cannot be used)`)
+	billingMessage = lazyRegexp(`(?i)requires billing to be enabled|\bbilling (must be|has not been|is not) enabled|` +
+		`\bbilling (account )?(for [\w '"-]+ )?is (disabled|not found|not open)`)
+	perimeterMessage = lazyRegexp(`Request is prohibited by organization's policy`)
 )
+
+// lazyRegexp compiles a pattern on first use.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // iamReasons are the reasons that the APIs give for a missing IAM permission.
 var iamReasons = []string{
@@ -91,32 +103,40 @@ func (e *Error) hasReason(reasons ...string) bool {
 	return slices.ContainsFunc(reasons, func(reason string) bool { return reason == e.status || slices.Contains(e.reasons, reason) })
 }
 
-func (e *Error) notFound() bool { return e.Code == http.StatusNotFound && e.FromAPI }
+func (e *Error) notFound() bool {
+	return e.Code == http.StatusNotFound && e.FromAPI && !e.apiDisabled()
+}
 
 // throttled reports whether a rate limit was reached. Compute answers 403 for that, instead of 429.
 func (e *Error) throttled() bool {
-	return e.Code == http.StatusTooManyRequests || rateLimitMessage.MatchString(e.Message) ||
+	return e.Code == http.StatusTooManyRequests || rateLimitMessage().MatchString(e.Message) ||
 		e.hasReason("RATE_LIMIT_EXCEEDED", "RESOURCE_EXHAUSTED", "rateLimitExceeded", "userRateLimitExceeded", "dailyLimitExceeded", "quotaExceeded")
 }
 
 func (e *Error) denied() bool { return e.Code == http.StatusForbidden && e.FromAPI && !e.throttled() }
 
+func (e *Error) clientError() bool {
+	return slices.Contains([]int{http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound}, e.Code) && !e.throttled()
+}
+
+// apiDisabled reports whether the API says that it is not enabled. Most do that with a 403, and some with a 400 or 404.
 func (e *Error) apiDisabled() bool {
 	// A project without billing gets accessNotConfigured too.
-	return e.Code == http.StatusForbidden && !e.billingDisabled() && !e.consumerRejected() &&
-		(e.hasReason("SERVICE_DISABLED", "accessNotConfigured") || disabledMessage.MatchString(e.Message))
+	return e.clientError() && !e.billingDisabled() && !e.consumerRejected() &&
+		(e.hasReason("SERVICE_DISABLED", "SERVICE_NOT_ACTIVATED", "accessNotConfigured") || disabledMessage().MatchString(e.Message))
 }
 
 func (e *Error) billingDisabled() bool {
-	return e.hasReason("BILLING_DISABLED") || billingMessage.MatchString(e.Message)
+	return e.clientError() &&
+		(e.hasReason("BILLING_DISABLED", "billingNotEnabled", "UREQ_PROJECT_BILLING_NOT_FOUND") || billingMessage().MatchString(e.Message))
 }
 
 func (e *Error) outsidePerimeter() bool {
-	return e.hasReason("SECURITY_POLICY_VIOLATED", "vpcServiceControls") || perimeterMessage.MatchString(e.Message)
+	return e.hasReason("SECURITY_POLICY_VIOLATED", "vpcServiceControls") || perimeterMessage().MatchString(e.Message)
 }
 
 func (e *Error) consumerRejected() bool {
-	return consumerMessage.MatchString(e.Message) ||
+	return consumerMessage().MatchString(e.Message) ||
 		slices.ContainsFunc(e.reasons, func(reason string) bool { return strings.HasPrefix(reason, "CONSUMER_") })
 }
 
@@ -129,17 +149,17 @@ func (e *Error) permissionMissing() bool {
 
 // Consumer is the id or number of the project that the call was charged to, if the response says.
 func (e *Error) Consumer() string {
-	return cmp.Or(strings.TrimPrefix(e.metadata["consumer"], "projects/"), submatch(disabledMessage, e.Message))
+	return cmp.Or(strings.TrimPrefix(e.metadata["consumer"], "projects/"), submatch(disabledProject(), e.Message))
 }
 
 // API is the name of the API that the response is about.
 func (e *Error) API() string {
-	return cmp.Or(e.metadata["service"], submatch(disabledAPI, e.Message), e.Call.Service.API())
+	return cmp.Or(e.metadata["service"], submatch(disabledAPI(), e.Message), e.Call.Service.API())
 }
 
 // Permission is the permission that the response names, or else the one that the call needs.
 func (e *Error) Permission() string {
-	return cmp.Or(e.metadata["permission"], submatch(permissionMessage, e.Message), e.Call.Permission)
+	return cmp.Or(e.metadata["permission"], submatch(permissionMessage(), e.Message), e.Call.Permission)
 }
 
 func submatch(pattern *regexp.Regexp, text string) string {
@@ -166,16 +186,16 @@ func IsProjectNotFound(err error) bool {
 	})
 }
 
-// IsBadRequest reports whether the response was a 400.
+// IsBadRequest reports whether the response was a 400, other than one that says that the API is not enabled.
 func IsBadRequest(err error) bool {
-	return errorMatches(err, func(e *Error) bool { return e.Code == http.StatusBadRequest })
+	return errorMatches(err, func(e *Error) bool { return e.Code == http.StatusBadRequest && !e.apiDisabled() })
 }
 
 // IsPermanentRejection reports whether the response was a 400 or 403 that a retry is unlikely to fix. That excludes a
 // rate limit, a disabled API (which may just have been enabled) and a resource that is not ready.
 func IsPermanentRejection(err error) bool {
 	return errorMatches(err, func(e *Error) bool {
-		return (e.denied() && !e.apiDisabled()) || (e.Code == http.StatusBadRequest && !e.hasReason("resourceNotReady"))
+		return !e.apiDisabled() && (e.denied() || (e.Code == http.StatusBadRequest && !e.hasReason("resourceNotReady")))
 	})
 }
 
@@ -200,8 +220,17 @@ func IsFixedTokenRejected(err error) bool {
 }
 
 // IsClientError reports whether the response was a 400, 403 or 404, other than a rate limit.
-func IsClientError(err error) bool {
+func IsClientError(err error) bool { return errorMatches(err, (*Error).clientError) }
+
+// IsBillingDisabled reports whether the call was refused because the project has no open billing account.
+func IsBillingDisabled(err error) bool { return errorMatches(err, (*Error).billingDisabled) }
+
+// IsBlockedByPolicy reports whether the call was refused for where it came from or how it was made: by VPC Service
+// Controls, an organization policy, or the rules for quota projects. Such an answer says nothing about the target.
+func IsBlockedByPolicy(err error) bool {
 	return errorMatches(err, func(e *Error) bool {
-		return slices.Contains([]int{http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound}, e.Code) && !e.throttled()
+		return e.outsidePerimeter() || e.hasReason(
+			"ORG_RESTRICTION_VIOLATION", "RESOURCE_USAGE_RESTRICTION_VIOLATED", "ENDPOINT_USAGE_RESTRICTION_VIOLATED",
+			"LOCATION_POLICY_VIOLATED", "LOCATION_TAX_POLICY_VIOLATED", "USER_PROJECT_DENIED")
 	})
 }

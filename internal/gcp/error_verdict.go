@@ -40,6 +40,13 @@ func (e *Error) judge() wait.Verdict {
 			Hintf("Raise poll_interval, or ask Google for more read quota. Other tools share that quota.")
 		verdict.Pacing.Throttled = true
 		return verdict
+	case e.apiDisabled():
+		return wait.Pendingf("%s is disabled in project %s (SERVICE_DISABLED)", e.API(), e.project()).
+			Hintf("Enable it there with google_project_service, which takes some minutes to propagate. " +
+				"If that is not the project you meant, it is the quota project of your credentials: see user_project_override and billing_project.")
+	case e.billingDisabled():
+		return wait.Deniedf("%s needs billing, which is not enabled in project %s", title, e.project()).
+			Hintf("Link an open billing account to the project. A new link takes some minutes to propagate.")
 	case e.Code == http.StatusForbidden:
 		return e.judge403()
 	case e.notFound():
@@ -57,19 +64,17 @@ func (e *Error) judge() wait.Verdict {
 	}
 }
 
+// project is the project that the call was charged to.
+func (e *Error) project() string { return cmp.Or(e.Consumer(), e.Call.Project) }
+
 func (e *Error) judge403() wait.Verdict {
 	title, what := e.Call.Service.title(), e.Call.What
-	project := cmp.Or(e.Consumer(), e.Call.Project)
 	denied := wait.Deniedf("%s refused the request for %s: %s", title, what, e.messageWithoutID())
 	switch {
 	case !e.FromAPI:
 		return e.notFromAPI(wait.Denied)
-	case e.apiDisabled():
-		return wait.Pendingf("%s is disabled in project %s (SERVICE_DISABLED)", e.API(), project).
-			Hintf("Enable it there with google_project_service, which takes some minutes to propagate. " +
-				"If that is not the project you meant, it is the quota project of your credentials: see user_project_override and billing_project.")
 	case e.consumerRejected():
-		return denied.Hintf("Check that project %s exists and is not suspended. A new project takes some minutes to propagate.", project)
+		return denied.Hintf("Check that project %s exists and is not suspended. A new project takes some minutes to propagate.", e.project())
 	case e.hasReason("ACCESS_TOKEN_SCOPE_INSUFFICIENT"):
 		return wait.Failedf("the scopes of the Google access token do not cover %s", title).
 			Hintf("The token, or the VM that it comes from, needs the scope %s.", scopes[0])

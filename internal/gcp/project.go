@@ -25,3 +25,12 @@ func (c *Client) ProjectNumber(ctx context.Context, project string) (string, err
 	}
 	return found.Number, err
 }
+
+// WithQuotaProject returns a client of the same identity that charges its calls to the given project.
+func (c *Client) WithQuotaProject(project string) *Client {
+	copied := *c
+	copied.settings.UserProjectOverride = new(true)
+	copied.settings.BillingProject = project
+	copied.optionalQuotaProject = false
+	return &copied
+}

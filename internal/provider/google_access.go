@@ -3,8 +3,8 @@ package provider
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"terraform-provider-readiness/internal/gate"
@@ -27,7 +27,8 @@ var googleAccessGate = definition[googleAccessArgs, struct{}]{
 	Attributes: []gate.Attribute{
 		{
 			Name: "project", Check: emptyOr(resourcename.CheckProject),
-			Description: "The project's id or number. Defaults to the project of any `google_project_service` id in `services`, and then to the provider's project.",
+			Description: "The id or number of the project for `permissions`, and for the `services` that are names. " +
+				"Defaults to the project of the `google_project_service` ids in `services` if they share one, and then to the provider's project.",
 		},
 		{
 			Name: "services", Kind: gate.Strings,
@@ -35,7 +36,8 @@ var googleAccessGate = definition[googleAccessArgs, struct{}]{
 				_, _, err := access.ParseService(text)
 				return err
 			},
-			Description: "APIs that must be enabled and serving, each a name such as `compute.googleapis.com` or the id of a `google_project_service`.",
+			Description: "APIs that must be enabled and serving, each a name such as `compute.googleapis.com` or the id of a `google_project_service`. " +
+				"Ids may be in different projects. An empty list passes.",
 		},
 		{
 			Name: "permissions", Kind: gate.Strings, Check: access.CheckPermission,
@@ -65,31 +67,37 @@ var googleAccessGate = definition[googleAccessArgs, struct{}]{
 // probe builds the probe from the arguments. The project and the resource stay empty if the arguments do not give
 // them.
 func (a googleAccessArgs) probe() (access.Probe, error) {
-	probe := access.Probe{Project: a.Project, Permissions: slices.Compact(slices.Sorted(slices.Values(a.Permissions))), Account: a.Impersonate}
-	if len(a.Services)+len(a.Permissions) == 0 && a.Impersonate == "" {
-		return probe, gate.On("services", errors.New("there is nothing to wait for: set services, permissions or impersonate_service_account"))
+	probe := access.Probe{
+		Project:     cmp.Or(a.Project, sharedProject(a.Services)),
+		Services:    a.Services,
+		Permissions: slices.Compact(slices.Sorted(slices.Values(a.Permissions))),
+		Account:     a.Impersonate,
 	}
-	for i, text := range a.Services {
-		project, service, err := access.ParseService(text)
-		if probe.Project = cmp.Or(probe.Project, project); project != "" && !resourcename.MaybeSameProject(project, probe.Project) {
-			err = fmt.Errorf("%q is in project %q, not in %q: use one gate for each project", text, project, probe.Project)
-		}
-		if err != nil {
-			return probe, gate.On(fmt.Sprintf("services.%d", i), err)
-		}
-		if !slices.Contains(probe.Services, service) {
-			probe.Services = append(probe.Services, service)
-		}
+	if a.Services == nil && a.Permissions == nil && a.Impersonate == "" {
+		return probe, gate.On("services", errors.New("there is nothing to wait for: set services, permissions or impersonate_service_account"))
 	}
 	if a.Resource == "" {
 		return probe, nil
 	}
-	if len(a.Permissions) == 0 {
+	if a.Permissions == nil {
 		return probe, gate.On("resource", errors.New("resource says where to test permissions: set permissions too"))
 	}
 	var err error
 	probe.Resource, err = access.ParseResource(a.Resource)
 	return probe, gate.On("resource", err)
+}
+
+// sharedProject returns the project of the ids among the services, or "" if they are in several.
+func sharedProject(services []string) string {
+	var shared string
+	for _, text := range services {
+		project, _, _ := access.ParseService(text) // The attribute's Check has reported any error.
+		shared = cmp.Or(shared, project)
+		if project != "" && !resourcename.MaybeSameProject(project, shared) {
+			return ""
+		}
+	}
+	return shared
 }
 
 func bindGoogleAccess(e *env, args googleAccessArgs) (gate.Subject[struct{}], error) {
@@ -107,12 +115,9 @@ func bindGoogleAccess(e *env, args googleAccessArgs) (gate.Subject[struct{}], er
 		probe.Resource = access.ProjectResource(probe.Project)
 	}
 
-	id := probe.Resource.String()
-	switch {
-	case len(probe.Services)+len(probe.Permissions) == 0:
-		id = probe.Account
-	case probe.Project == "" && (len(probe.Services) > 0 || args.Resource == ""):
-		return gate.Subject[struct{}]{}, gate.On("project", errors.New("there is no project: set it here, in the provider's google block or in GOOGLE_PROJECT"))
+	id, err := accessID(probe, args)
+	if err != nil {
+		return gate.Subject[struct{}]{}, err
 	}
 	return gate.Subject[struct{}]{
 		ID:    id,
@@ -121,4 +126,25 @@ func bindGoogleAccess(e *env, args googleAccessArgs) (gate.Subject[struct{}], er
 		// An API that was just enabled can be slow to answer.
 		CheckTimeout: 45 * time.Second,
 	}, nil
+}
+
+// accessID names what the gate checks: the resource, the projects, or else the account.
+func accessID(probe access.Probe, args googleAccessArgs) (string, error) {
+	projects := probe.ServiceProjects()
+	if len(probe.Permissions) > 0 && args.Resource == "" {
+		projects = append(projects, probe.Project)
+	}
+	switch {
+	case slices.Contains(projects, ""):
+		return "", gate.On("project", errors.New("there is no project: set it here, in the provider's google block or in GOOGLE_PROJECT"))
+	case args.Resource != "":
+		return probe.Resource.String(), nil
+	case len(projects) == 0:
+		return cmp.Or(probe.Account, "nothing"), nil
+	case slices.ContainsFunc(projects, func(project string) bool { return !resourcename.MaybeSameProject(project, probe.Project) }), probe.Project == "":
+		slices.Sort(projects)
+		return "projects/" + strings.Join(slices.Compact(projects), ",projects/"), nil
+	default:
+		return probe.Resource.String(), nil
+	}
 }

@@ -87,3 +87,26 @@ resource "readiness_google_access" "project" {
 		}
 	})
 }
+
+func TestServicesMayBeEmptyOrSpanProjects(t *testing.T) {
+	cli.Each(t, func(t *testing.T, c cli.CLI) {
+		w, sim := workspaceAtGoogle(t, c)
+		late := googlesim.Service{Project: "second", Name: "redis.googleapis.com"}
+		refusing := late
+		refusing.Refusing = true
+		sim.Put(googlesim.Project{Name: "first"}, refusing)
+		sim.Script(googlesim.Match{Service: "redis", Path: "/second/"}, nil, putting(sim, late))
+		w.Config(`
+resource "readiness_google_access" "none" {
+  services = []
+}
+resource "readiness_google_access" "both" {
+  services   = ["first/redis.googleapis.com", "second/redis.googleapis.com"]
+  stable_for = "0s"
+  ` + fastPolling + `
+}`)
+		wantInTurn(t, w.Apply().WantNoWarnings().Progress, "enabled in project second, but still answers SERVICE_DISABLED")
+		w.WantAttribute("readiness_google_access.none", "ready", "true")
+		w.WantAttribute("readiness_google_access.both", "id", "projects/first,projects/second")
+	})
+}

@@ -279,8 +279,7 @@ func TestGoogleMistakesAreFoundByValidate(t *testing.T) {
 		{"network_peering", "network = \"v\"\nreserved_ranges = [\"192.0.2.0/24\"]", "google_compute_global_address"},
 		{"sql_instance", `instance = "projects/p/zones/z/instances/vm"`, "google_sql_database_instance"},
 		{"google_access", `permissions = ["roles/viewer"]`, "is a role"},
-		{"google_access", `services = []`, "nothing to wait for"},
-		{"google_access", "project = \"a\"\nservices = [\"b/iam.googleapis.com\"]", "one gate for each project"},
+		{"google_access", ``, "nothing to wait for"},
 		{"google_access", "services = [\"iam.googleapis.com\"]\nresource = \"folders/1\"", "set permissions too"},
 	}
 	cli.Each(t, func(t *testing.T, c cli.CLI) {

@@ -10,9 +10,10 @@ import (
 
 // Probe waits for APIs to be enabled and for permissions to be granted.
 type Probe struct {
-	Client  *gcp.Client
+	Client *gcp.Client
+	// Project is where the Services are checked that name no project.
 	Project string
-	// Services are names such as compute.googleapis.com.
+	// Services are names such as compute.googleapis.com, or ids such as shop/compute.googleapis.com.
 	Services    []string
 	Permissions []string
 	// Resource is where Permissions are tested.
@@ -21,9 +22,15 @@ type Probe struct {
 	Account string
 }
 
+// IsEmpty reports whether the probe has nothing to check.
+func (p Probe) IsEmpty() bool { return len(p.Services)+len(p.Permissions) == 0 && p.Account == "" }
+
 // Check tests the account, the services and the permissions. A missing grant is pending instead of denied, because the
 // gate is waiting for that grant.
 func (p Probe) Check(ctx context.Context) (struct{}, wait.Verdict) {
+	if p.IsEmpty() {
+		return struct{}{}, wait.Verdict{State: wait.Ready, Reason: "there is nothing to wait for", Settled: true}
+	}
 	var verdicts []wait.Verdict
 	caller := p.Client
 	if p.Account != "" {

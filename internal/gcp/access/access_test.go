@@ -247,3 +247,11 @@ func TestARegionalSecretIsTestedAtItsRegionsHost(t *testing.T) {
 		t.Errorf("got %s (%v)", got, err)
 	}
 }
+
+func TestNothingToCheckIsSettledWithoutARequest(t *testing.T) {
+	sim, client := gcptest.New(t)
+	got := check(t, client, Probe{Services: []string{}})
+	if got.State != wait.Ready || !got.Settled || len(sim.Requests(googlesim.Match{})) > 0 {
+		t.Errorf("got %+v", got)
+	}
+}

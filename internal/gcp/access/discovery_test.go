@@ -1,9 +1,7 @@
 package access
 
 import (
-	"maps"
 	"regexp"
-	"slices"
 	"testing"
 
 	"terraform-provider-readiness/internal/sandbox/discovery"
@@ -18,11 +16,9 @@ func TestRequestsMatchTheDiscoveryDocuments(t *testing.T) {
 
 	sim, client := gcptest.New(t, googlesim.Account{Email: readerAccount})
 	probe := Probe{Account: readerAccount}
-	for _, api := range append(slices.Collect(maps.Keys(optionalReads)), "compute", "container", "sqladmin", "servicenetworking", "iam", "cloudresourcemanager") {
-		// The module has no document for Memorystore.
-		if api != "memorystore" {
-			probe.Services = append(probe.Services, api+".googleapis.com")
-		}
+	// The generator checks the other reads.
+	for _, api := range []string{"compute", "container", "sqladmin", "servicenetworking", "iam", "cloudresourcemanager"} {
+		probe.Services = append(probe.Services, api+".googleapis.com")
 	}
 	check(t, client, probe)
 	for _, name := range []string{

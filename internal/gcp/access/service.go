@@ -1,22 +1,20 @@
 package access
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
-	"net/http/httptrace"
+	"maps"
 	"net/url"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
-	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"terraform-provider-readiness/internal/gcp"
-	"terraform-provider-readiness/internal/gcp/compute"
 	"terraform-provider-readiness/internal/gcp/resourcename"
 	"terraform-provider-readiness/internal/wait"
 )
@@ -24,10 +22,8 @@ import (
 // servicesPerCall is the most that services:batchGet accepts.
 const servicesPerCall = 30
 
-// readTimeout is shorter than the check's timeout, so that a proxy that never connects is reported as a blocked read.
-const readTimeout = 35 * time.Second
-
-const propagationHint = "Enabling an API takes some minutes to propagate."
+// projectsAtOnce limits how many projects a check reads at the same time.
+const projectsAtOnce = 8
 
 var servicePattern = regexp.MustCompile(`^[a-z0-9][-a-z0-9]*(\.[-a-z0-9]+)+$`)
 
@@ -52,23 +48,56 @@ func (p project) matchesConsumer(consumer string) bool {
 	return consumer == "" || consumer == p.id || consumer == p.number || idUnknown
 }
 
-// checkServices checks that every API is enabled, using the provider's identity. It then makes each API's test read as
-// caller.
+// servicesByProject sorts the services into their projects.
+func (p Probe) servicesByProject() map[string][]string {
+	byProject := map[string][]string{}
+	for _, text := range p.Services {
+		projectID, service, _ := ParseService(text) // The gate has validated it.
+		projectID = cmp.Or(projectID, p.Project)
+		if !slices.Contains(byProject[projectID], service) {
+			byProject[projectID] = append(byProject[projectID], service)
+		}
+	}
+	return byProject
+}
+
+// ServiceProjects lists the projects in which Services are checked. One is empty if a service needs Project and it is
+// not set.
+func (p Probe) ServiceProjects() []string { return slices.Sorted(maps.Keys(p.servicesByProject())) }
+
+// checkServices checks the services of a few projects at a time.
 func (p Probe) checkServices(ctx context.Context, caller *gcp.Client) wait.Verdict {
-	enabled, number, err := p.enabledServices(ctx)
+	byProject := p.servicesByProject()
+	verdicts := make([]wait.Verdict, len(byProject))
+	var checks errgroup.Group
+	checks.SetLimit(projectsAtOnce)
+	for i, projectID := range p.ServiceProjects() {
+		checks.Go(func() error {
+			verdicts[i] = p.checkProject(ctx, caller, projectID, byProject[projectID])
+			return nil
+		})
+	}
+	_ = checks.Wait() // No check returns an error.
+	return wait.All(verdicts...)
+}
+
+// checkProject checks that every API is enabled, using the provider's identity. It then makes each API's test read as
+// caller.
+func (p Probe) checkProject(ctx context.Context, caller *gcp.Client, projectID string, services []string) wait.Verdict {
+	enabled, number, err := enabledServices(ctx, p.Client, projectID, services)
 	if err != nil {
 		return pendingIfGrantable(err)
 	}
-	if missing := slices.DeleteFunc(slices.Clone(p.Services), func(service string) bool { return enabled[service] }); len(missing) > 0 {
-		return wait.Pendingf("not enabled in project %s: %s", p.Project, strings.Join(missing, ", ")).
+	if missing := slices.DeleteFunc(slices.Clone(services), func(service string) bool { return enabled[service] }); len(missing) > 0 {
+		return wait.Pendingf("not enabled in project %s: %s", projectID, strings.Join(missing, ", ")).
 			Hintf("Enable each API with a google_project_service, and make the gate depend on it.")
 	}
 
 	// Each API has its own host and its own quota, so all are read at once.
-	target := project{id: p.Project, number: number}
-	verdicts := slices.Repeat([]wait.Verdict{{State: wait.Ready}}, len(p.Services))
+	target := project{id: projectID, number: number}
+	verdicts := slices.Repeat([]wait.Verdict{{State: wait.Ready}}, len(services))
 	var reads sync.WaitGroup
-	for i, service := range p.Services {
+	for i, service := range services {
 		if read, ok := testReadOf(service, target); ok {
 			reads.Go(func() { verdicts[i] = read.check(ctx, caller, target) })
 		}
@@ -86,17 +115,17 @@ type serviceList struct {
 }
 
 // enabledServices asks Service Usage which of the services are enabled. It also returns the project's number.
-func (p Probe) enabledServices(ctx context.Context) (enabled map[string]bool, number string, err error) {
-	enabled, number = map[string]bool{}, p.Project
-	for batch := range slices.Chunk(p.Services, servicesPerCall) {
+func enabledServices(ctx context.Context, client *gcp.Client, projectID string, services []string) (enabled map[string]bool, number string, err error) {
+	enabled, number = map[string]bool{}, projectID
+	for batch := range slices.Chunk(services, servicesPerCall) {
 		// Without the fields parameter, the response includes each service's whole configuration.
 		query := url.Values{"fields": {"services(name,state)"}}
 		for _, service := range batch {
-			query.Add("names", "projects/"+p.Project+"/services/"+service)
+			query.Add("names", "projects/"+projectID+"/services/"+service)
 		}
-		found, err := gcp.Get[serviceList](ctx, p.Client, gcp.Call{
-			Service: gcp.ServiceUsage, Path: resourcename.Path("projects", p.Project, "services") + ":batchGet", Query: query, Project: p.Project,
-			Permission: "serviceusage.services.get", What: fmt.Sprintf("the services of project %q", p.Project),
+		found, err := gcp.Get[serviceList](ctx, client, gcp.Call{
+			Service: gcp.ServiceUsage, Path: resourcename.Path("projects", projectID, "services") + ":batchGet", Query: query, Project: projectID,
+			Permission: "serviceusage.services.get", What: fmt.Sprintf("the services of project %q", projectID),
 		})
 		if err != nil {
 			return nil, "", err
@@ -107,69 +136,4 @@ func (p Probe) enabledServices(ctx context.Context) (enabled map[string]bool, nu
 		}
 	}
 	return enabled, number, nil
-}
-
-// check makes the test read. Both a success and a missing IAM permission show that the API serves the project. Other
-// errors prove nothing, because Google may return them before it checks that the API is enabled.
-func (r testRead) check(ctx context.Context, caller *gcp.Client, target project) wait.Verdict {
-	var connected atomic.Bool
-	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
-	readCtx, cancel := context.WithTimeout(httptrace.WithClientTrace(ctx, trace), readTimeout)
-	defer cancel()
-	if deadline, ok := ctx.Deadline(); ok && !r.required {
-		// Stop connecting before the check's time is up, so that a firewall that drops packets gives a warning.
-		giveUp := time.AfterFunc(time.Until(deadline)*2/3, func() {
-			if !connected.Load() {
-				cancel()
-			}
-		})
-		defer giveUp.Stop()
-	}
-	_, err := gcp.Get[struct{}](readCtx, caller, r.call)
-	if err == nil {
-		return wait.Verdict{State: wait.Ready}
-	}
-
-	service, verdict := r.call.Service.API(), pendingIfGrantable(err)
-	apiErr, answered := errors.AsType[*gcp.Error](err)
-	blocked := !connected.Load() && ctx.Err() == nil
-	if answered {
-		var conclusive bool
-		if verdict, conclusive = judgeAPIError(service, target, apiErr); conclusive {
-			return verdict
-		}
-		blocked = apiErr.Code < http.StatusInternalServerError && !verdict.Pacing.Throttled
-	}
-	if blocked && !r.required {
-		return wait.Verdict{State: wait.Ready}.Warnf("%s is enabled, but the gate could not test that it serves: %s. %s", service, verdict.Reason, verdict.Hint)
-	}
-	return verdict
-}
-
-// judgeAPIError returns the verdict for a failed test read. conclusive is false if the error does not show whether the
-// API serves the project.
-func judgeAPIError(service string, target project, err *gcp.Error) (verdict wait.Verdict, conclusive bool) {
-	aboutProject := target.matchesConsumer(err.Consumer())
-	switch {
-	case gcp.IsPermissionMissing(err):
-		missing := strings.TrimSpace("permission " + err.Permission())
-		return wait.Readyf("%s answers, though %s is missing", service, missing).
-			Warnf("The read that tests %s was denied, because %s is missing. That counts as serving, but is less certain than a successful read.", service, missing), true
-	case gcp.IsAPIDisabled(err) && !aboutProject:
-		return wait.Pendingf("%s is enabled in project %s, but %s is disabled in the quota project %s (SERVICE_DISABLED)", service, target.id, err.API(), err.Consumer()).
-			Hintf("Google checks this API on the quota project of your credentials. Enable it in %s too, or set "+
-				"user_project_override = true and billing_project = %q, here and in the google provider.", err.Consumer(), target.id), false
-	case gcp.IsAPIDisabled(err) && err.API() == service:
-		return wait.Pendingf("%s is enabled in project %s, but still answers SERVICE_DISABLED", service, target.id).Hintf(propagationHint), true
-	case gcp.IsAPIDisabled(err), gcp.IsConsumerRejected(err):
-		return pendingIfGrantable(err), aboutProject
-	case service == compute.ServicesAPI && err.FromAPI && (gcp.IsNotFound(err) || gcp.IsBadRequest(err)):
-		// This test read names a network that does not have to exist, so a 404 or 400 shows that the API serves.
-		return wait.Verdict{State: wait.Ready}, true
-	case gcp.IsNotFound(err):
-		return wait.Pendingf("%s is enabled in project %s, but does not know the project yet (404)", service, target.id).
-			Detailf("%s", err.Message).Hintf(propagationHint), false
-	default:
-		return pendingIfGrantable(err), false
-	}
 }

@@ -31,15 +31,15 @@ func (t Target) Judge(object map[string]any) (string, wait.Verdict) {
 		rule = &guess
 	case hasState && !slices.ContainsFunc(rule.Checks, func(c Check) bool { return !slices.Equal(c.Ready, []string{Unset}) }):
 		// The API has added a state to this kind since the table was generated.
-		rule = &Rule{Checks: slices.Concat(rule.Checks, guess.Checks), Causes: guess.Causes}
+		rule = &Criteria{Checks: slices.Concat(rule.Checks, guess.Checks), Causes: guess.Causes}
 	}
 	// While Google is reconciling, a failure may be left over from the previous change.
-	return Rule{Checks: slices.Concat([]Check{notReconciling}, rule.Checks), Causes: rule.Causes}.Judge(object)
+	return Criteria{Checks: slices.Concat([]Check{notReconciling}, rule.Checks), Causes: rule.Causes}.Judge(object)
 }
 
 // guessRule builds a rule for a kind that has no built-in rule, using only states that mean the same in every API. It
 // returns false if the response has no state field.
-func guessRule(collection string, object map[string]any) (Rule, bool) {
+func guessRule(collection string, object map[string]any) (Criteria, bool) {
 	noError := Check{Field: "error", Ready: []string{Unset}, Failed: []string{Set}}
 	state := Check{
 		Ready:  []string{"SUCCEEDED", "COMPLETED", "DONE"},
@@ -54,11 +54,11 @@ func guessRule(collection string, object map[string]any) (Rule, bool) {
 	for _, field := range []string{"state", "status", "lifecycleState", "status.state", "state.code"} {
 		if stateName.MatchString(textAt(object, field)) {
 			state.Field = field
-			return Rule{Checks: []Check{state, noError}, Causes: commonCauses}, true
+			return Criteria{Checks: []Check{state, noError}, Causes: commonCauses}, true
 		}
 	}
 	if _, hasDone := object["done"].(bool); hasDone || collection == "operations" {
-		return Rule{Checks: []Check{{Field: "done", Ready: []string{"true"}}, noError}, Causes: commonCauses}, true
+		return Criteria{Checks: []Check{{Field: "done", Ready: []string{"true"}}, noError}, Causes: commonCauses}, true
 	}
-	return Rule{}, false
+	return Criteria{}, false
 }

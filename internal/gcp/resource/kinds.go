@@ -24,7 +24,7 @@ type kind struct {
 	// prefixes go before the name in a URL. Each ends in a version, and the preferred version is first.
 	prefixes []string
 	// rule is nil if there is no built-in rule.
-	rule *Rule
+	rule *Criteria
 	list bool
 }
 
@@ -52,7 +52,7 @@ func kindsOf(api string, name []string) []kind {
 		} else if !matchesPattern(pattern, name) {
 			continue
 		}
-		if parsed := new(Rule); !k.list && json.Unmarshal([]byte(rule), parsed) == nil {
+		if parsed := new(Criteria); !k.list && json.Unmarshal([]byte(rule), parsed) == nil {
 			k.rule = parsed
 		}
 		found = append(found, k)

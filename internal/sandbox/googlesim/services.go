@@ -82,6 +82,10 @@ func otherAPIRoutes() []route {
 		on("storage", "GET /storage/v1/b", "", func(c *call) (object, *apiError) {
 			return object{}, c.enter(c.Query.Get("project"), "storage.buckets.list")
 		}).onlyIf(smallest),
+		on(anyService, `GET /v1/\w+`, "", func(c *call) (object, *apiError) {
+			// A list that belongs to no project is charged to the caller's.
+			return object{}, c.enter(DefaultProject, "")
+		}).onlyIf(smallest),
 		on(anyService, "POST /v1/projects/{project}/(?P<name>.+):testIamPermissions", "", func(c *call) (object, *apiError) {
 			return testPermissions(c, projectPath(c.project)+"/"+c.args["name"])
 		}),

@@ -10,7 +10,7 @@ import (
 )
 
 // verify reports each field and enum value of a rule that the kind's schema does not have.
-func verify(rule resource.Rule, r read) error {
+func verify(rule resource.Criteria, r read) error {
 	var problems []error
 	need := func(field string) *schema {
 		s := r.field(field)

@@ -32,8 +32,8 @@ var nestedCauseFields = []string{"message", "description", "detail", "details"}
 var unexplainedFields = []string{"state", "status", "endTime", "completionTime", "completeTime", "finishTime"}
 
 // derive makes a rule from the schema of a kind. It returns nil if the schema is not enough to go by.
-func derive(r read) *resource.Rule {
-	rule := new(resource.Rule)
+func derive(r read) *resource.Criteria {
+	rule := new(resource.Criteria)
 	if r.has("deleteTime") {
 		rule.Checks = append(rule.Checks, failsIfSet("deleteTime"))
 	}

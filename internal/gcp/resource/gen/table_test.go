@@ -26,7 +26,7 @@ func TestTheTableIsCurrentAndEveryHandWrittenRuleIsInTheDocuments(t *testing.T) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	checkedIn, err := os.ReadFile("../../gcp/resource/kinds.txt")
+	checkedIn, err := os.ReadFile("../kinds.txt")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -33,6 +33,13 @@ type collection struct {
 type method struct {
 	HTTPMethod, Path, FlatPath string
 	Response                   *schema
+	Parameters                 map[string]parameter
+	Deprecated                 bool
+}
+
+type parameter struct {
+	Location, Description string
+	Required              bool
 }
 
 type schema struct {
@@ -93,7 +100,11 @@ type read struct {
 	// prefix ends in the version. pattern is the rest of the URL's path, with "*" for each id.
 	prefix, pattern string
 	response        *schema
+	parameters      map[string]parameter
+	deprecated      bool
 }
+
+func (r read) version() string { return filepath.Base(r.prefix) }
 
 var (
 	placeholder = regexp.MustCompile(`\{[^}]*\}`)
@@ -115,7 +126,10 @@ func (d *document) reads(collections map[string]collection) []read {
 			if m.HTTPMethod != "GET" || m.Response == nil || parts == nil || strings.Contains(path, ":") || strings.Trim(parts[2], "*/") == "" {
 				continue
 			}
-			reads = append(reads, read{doc: d, method: name, prefix: parts[1], pattern: parts[2], response: d.resolve(m.Response)})
+			reads = append(reads, read{
+				doc: d, method: name, prefix: parts[1], pattern: parts[2],
+				response: d.resolve(m.Response), parameters: m.Parameters, deprecated: m.Deprecated,
+			})
 		}
 		reads = append(reads, d.reads(c.Resources)...)
 	}

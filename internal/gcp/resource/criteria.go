@@ -16,8 +16,8 @@ const (
 	Set = "*"
 )
 
-// Rule says when one kind of resource is ready. With no checks, it is ready when it exists.
-type Rule struct {
+// Criteria say when one kind of resource is ready. With no checks, it is ready when it exists.
+type Criteria struct {
 	// Checks must all pass. The first check that does not pass determines whether the verdict is pending or failed.
 	Checks []Check `json:"checks,omitempty"`
 	// Causes are the fields in which Google explains a state. They are quoted when a check does not pass.
@@ -105,7 +105,7 @@ func (c Check) describe(value string) string {
 
 // Judge applies the rule to a response. If the verdict is Ready, it also returns the value of the state field, which
 // is empty for a kind that only has to exist.
-func (r Rule) Judge(object map[string]any) (string, wait.Verdict) {
+func (r Criteria) Judge(object map[string]any) (string, wait.Verdict) {
 	verdict := wait.Readyf("it exists")
 	var (
 		readyValue string

@@ -16,7 +16,7 @@ func TestWhatTheFleetGateReadsIsInTheDocument(t *testing.T) {
 		policy  = state + "policycontroller."
 		sources = "membershipSpecs.*.configmanagement.configSync."
 	)
-	rules := map[string]resource.Rule{
+	rules := map[string]resource.Criteria{
 		"projects/*/locations/*/memberships/*": {Checks: checks{is("state.code", "READY", "DELETING"), is("uniqueId")}},
 		"projects/*/locations/*/features/*": {
 			Checks: checks{

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -31,15 +30,15 @@ func (o override) covers(r read) bool {
 }
 
 func (o override) coversCollection(r read, collection string) bool {
-	return r.doc.api() == o.api && strings.HasPrefix(path.Base(r.prefix), o.version) && strings.HasSuffix("/"+r.pattern, "/"+collection+"/*")
+	return r.doc.api() == o.api && strings.HasPrefix(r.version(), o.version) && strings.HasSuffix("/"+r.pattern, "/"+collection+"/*")
 }
 
-func (o override) apply(r read) *resource.Rule {
+func (o override) apply(r read) *resource.Criteria {
 	if o.noRule {
 		return nil
 	}
 	if o.alsoReady == nil {
-		return &resource.Rule{Checks: o.checks, Causes: o.causes}
+		return &resource.Criteria{Checks: o.checks, Causes: o.causes}
 	}
 	rule := derive(r)
 	if rule != nil {
