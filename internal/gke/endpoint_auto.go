@@ -10,7 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"terraform-provider-readiness/internal/kube/connection"
+	"terraform-provider-readiness/internal/kube/apiserver"
+	"terraform-provider-readiness/internal/transport"
 )
 
 const (
@@ -83,7 +84,7 @@ func (c *endpointChooser) searchIfDue(candidates []address, failedAt time.Time) 
 func (c *endpointChooser) search(candidates []address) {
 	ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
 	defer cancel()
-	reached, err := connection.FirstSuccess(ctx, candidates, nextEndpointDelay, reach, func(Endpoint) {})
+	reached, err := transport.FirstSuccess(ctx, candidates, nextEndpointDelay, reach, func(Endpoint) {})
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.searching, c.searchedAt = false, time.Now()
@@ -95,7 +96,7 @@ func (c *endpointChooser) search(candidates []address) {
 // reach sends a request without credentials, and succeeds on any response. A certificate that is
 // not trusted also counts, so that the gate reports it and does not hide it by falling back.
 func reach(ctx context.Context, candidate address) (Endpoint, error) {
-	conn, err := connection.NewConn(candidate.config())
+	conn, err := apiserver.NewConn(candidate.config())
 	if err != nil {
 		return "", err
 	}

@@ -74,7 +74,7 @@ func TestAutoSearchesThroughTheProxy(t *testing.T) {
 	source := apiAt(sim, fixedToken).Source(mainCluster, Auto)
 	source.Proxy = &url.URL{Scheme: "http", Host: proxy.Listener.Addr().String()}
 
-	serverCheck(t, source)(wait.Denied, "answers 407 for "+public.Address)
+	serverCheck(t, source)(wait.Denied, "proxy "+source.Proxy.Host+" wants credentials (407)")
 	if public.Connections() > 0 {
 		t.Error("a connection bypassed the proxy")
 	}

@@ -13,7 +13,7 @@ import (
 
 	"terraform-provider-readiness/internal/gcp"
 	"terraform-provider-readiness/internal/input"
-	"terraform-provider-readiness/internal/kube/connection"
+	"terraform-provider-readiness/internal/kube/apiserver"
 )
 
 const maxDenialBody = 64 << 10
@@ -74,7 +74,7 @@ func (t iamDenialTransport) status(message string) metav1.Status {
 		Status:   metav1.StatusFailure, Reason: metav1.StatusReasonForbidden, Code: http.StatusForbidden,
 		Message: "Google refused " + t.google.CredentialSource() + ": " + message,
 		Details: &metav1.StatusDetails{Causes: []metav1.StatusCause{{
-			Type: connection.HintCause,
+			Type: apiserver.HintCause,
 			Message: "Grant this access in Google Cloud IAM, not in the cluster's RBAC. The DNS endpoint needs the IAM permission container.clusters.connect. " +
 				"Connect Gateway needs its API enabled, and a role such as roles/gkehub.gatewayEditor in the fleet's project.",
 		}}},

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"terraform-provider-readiness/internal/gcp"
+	"terraform-provider-readiness/internal/kube/apiserver"
 	"terraform-provider-readiness/internal/kube/connection"
 	"terraform-provider-readiness/internal/kube/endpoint"
 	"terraform-provider-readiness/internal/sandbox/googlesim"
@@ -168,7 +169,7 @@ func TestTheTokenGoesToTheClusterAlone(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	conn, err := connection.NewConn(config)
+	conn, err := apiserver.NewConn(config)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"terraform-provider-readiness/internal/kube/apiserver"
 	"terraform-provider-readiness/internal/kube/connection"
 	"terraform-provider-readiness/internal/wait"
 )
@@ -35,7 +36,7 @@ type Client struct {
 	source  connection.Source
 	catalog catalog
 
-	readyCheck connection.ReadyCheck
+	readyCheck apiserver.ReadyCheck
 	// accepted is true if the server has ever accepted the credentials, and working if it accepted them last
 	// time.
 	accepted, working atomic.Bool
@@ -48,7 +49,7 @@ type Client struct {
 
 // session is a connection and what has been discovered through it. Both are dropped when it fails.
 type session struct {
-	*connection.Conn
+	*apiserver.Conn
 	settings [sha256.Size]byte
 	// cluster identifies the cluster, and stays the same when the credential is renewed.
 	cluster   string
@@ -156,12 +157,12 @@ func (c *Client) send(ctx context.Context, request Request) (*Answer, error) {
 	}
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody))
 	got.close()
-	status := connection.StatusError(response.StatusCode, body)
+	status := apiserver.StatusError(response.StatusCode, body)
 	if response.StatusCode == http.StatusUnauthorized {
 		c.working.Store(false)
 		c.retire(session)
 	}
-	verdict := connection.JudgeStatus(session.URL.Host, request.Path, status.ErrStatus, c.accepted.Load())
+	verdict := apiserver.JudgeStatus(session.URL.Host, request.Path, status.ErrStatus, c.accepted.Load())
 	return nil, withRetryAfter(verdict, response, status.ErrStatus.Message).Err(status)
 }
 
@@ -184,7 +185,7 @@ func (c *Client) transportError(ctx context.Context, session *session, err error
 	if !errors.Is(ctx.Err(), context.Canceled) {
 		c.retire(session)
 	}
-	return connection.JudgeTransport(session.URL.Host, err).Err(err)
+	return apiserver.JudgeTransport(session.URL.Host, err).Err(err)
 }
 
 // retire makes the next request open a new session. Other gates' requests on the old one can still finish.
@@ -231,7 +232,7 @@ func (c *Client) connect(ctx context.Context) (*session, error) {
 	if c.current != nil && c.current.settings == settings {
 		return c.current, nil
 	}
-	conn, err := connection.NewConn(config)
+	conn, err := apiserver.NewConn(config)
 	if err != nil {
 		return nil, err
 	}

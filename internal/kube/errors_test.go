@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"terraform-provider-readiness/internal/kube"
+	"terraform-provider-readiness/internal/kube/apiserver"
 	"terraform-provider-readiness/internal/kube/connection"
 	"terraform-provider-readiness/internal/kube/endpoint"
 	"terraform-provider-readiness/internal/kube/kubetest"
@@ -101,7 +102,7 @@ func TestFailuresBelowHTTP(t *testing.T) {
 		"a closed the connection before it answered": &net.OpError{Op: "read", Source: &net.TCPAddr{Port: 50123}, Err: os.NewSyscallError("read", syscall.ECONNRESET)},
 		"a gave no valid answer":                     errors.New("stream error: stream ID 7; CANCEL"),
 	} {
-		if got := connection.JudgeTransport("a", err); got.State != wait.Pending || got.Reason != want {
+		if got := apiserver.JudgeTransport("a", err); got.State != wait.Pending || got.Reason != want {
 			t.Errorf("got %s: %s, want %s", got.State, got.Reason, want)
 		}
 	}

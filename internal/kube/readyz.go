@@ -5,10 +5,10 @@ import (
 	"errors"
 	"net/http"
 
-	"terraform-provider-readiness/internal/kube/connection"
+	"terraform-provider-readiness/internal/kube/apiserver"
 )
 
-// Readyz returns nil if the host is a ready API server, as connection.ReadyCheck decides it.
+// Readyz returns nil if the host is a ready API server, as apiserver.ReadyCheck decides it.
 func (c *Client) Readyz(ctx context.Context) error {
 	_, err := c.checkReady(ctx)
 	return err
@@ -46,7 +46,7 @@ func (c *Client) checkReady(ctx context.Context) (last lastRequest, err error) {
 	switch {
 	case err == nil:
 		last.session.readyAt.Store(last.session.Dials())
-	case errors.Is(err, connection.ErrNotAPIServer), StatusOf(err).Code >= http.StatusBadGateway:
+	case errors.Is(err, apiserver.ErrNotAPIServer), StatusOf(err).Code >= http.StatusBadGateway:
 		// A gateway can outlive the cluster behind it, and the next cluster may have another address.
 		c.retire(last.session)
 	}

@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"time"
 
-	"terraform-provider-readiness/internal/kube/connection"
+	"terraform-provider-readiness/internal/kube/program"
 )
 
 const parentPollInterval = 500 * time.Millisecond
@@ -16,7 +16,7 @@ func exitWithCLI() {
 	parent := os.Getppid()
 	go func() {
 		if waitForParent(parent) {
-			connection.StopPrograms()
+			program.StopAll()
 			os.Exit(1)
 		}
 	}()

@@ -164,7 +164,7 @@ resource "readiness_gke_cluster" "nodes" {
 		result.WantError(`"all_pools"`, `node pool "bad" is RUNNING_WITH_ERROR`, "statuses")
 		result.WantError(`"broken"`, "will not be ready", "The zone is full. (GCE_STOCKOUT)")
 		result.WantError(`"dns"`, "dns endpoint turned off", "allow_external_traffic")
-		result.WantError(`"proxy"`, "answers 403 for "+served.Endpoint)
+		result.WantError(`"proxy"`, "does not allow a connection to "+served.Endpoint)
 		want := []string{"no_pools", "one_pool", "operations", "place", "statuses"}
 		for i, key := range want {
 			want[i] = `readiness_gke_cluster.each["` + key + `"]`

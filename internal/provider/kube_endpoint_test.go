@@ -121,7 +121,7 @@ contexts:
 		w.Config(config)
 
 		result := w.TryApply()
-		result.WantError("readiness_kube_endpoint.proxy", "answers 407")
+		result.WantError("readiness_kube_endpoint.proxy", "wants credentials (407)")
 		if len(result.Errors) != 1 || len(w.State().Addresses()) != len(connections) || strings.Contains(result.Stdout+result.Progress, cluster.Token) {
 			t.Errorf("only the gate behind the proxy should fail, and show no token:\n%s", result)
 		}

@@ -4,7 +4,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
-	"terraform-provider-readiness/internal/kube/connection"
+	"terraform-provider-readiness/internal/kube/program"
 )
 
 // Serve runs the provider until the CLI that started it is done. With debug, it prints how to
@@ -12,7 +12,7 @@ import (
 func Serve(version string, debug bool) error {
 	reserveHeapFloor()
 	disableUnreadSDKLog()
-	defer connection.StopPrograms()
+	defer program.StopAll()
 
 	var options []tf6server.ServeOpt
 	if debug {

@@ -13,9 +13,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"terraform-provider-readiness/internal/kube/connection"
 	"terraform-provider-readiness/internal/sandbox/cli"
 	"terraform-provider-readiness/internal/sandbox/controlplane"
+	"terraform-provider-readiness/internal/transport"
 )
 
 // faultSeed picks the command that meets each fault, and the request at which the fault starts.
@@ -176,7 +176,7 @@ func (s *gatewayStack) failAfter(requests int32, fault gatewayFault) (started fu
 	var count atomic.Int32
 	started = func() bool { return count.Load() > requests }
 	s.gateway.Handle(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		if req.UserAgent() != connection.UserAgent || requests == 0 {
+		if req.UserAgent() != transport.UserAgent || requests == 0 {
 			count.Add(1)
 		}
 		if started() {

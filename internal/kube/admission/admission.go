@@ -15,8 +15,8 @@ import (
 
 	"terraform-provider-readiness/internal/expr"
 	"terraform-provider-readiness/internal/kube"
-	"terraform-provider-readiness/internal/kube/connection"
 	"terraform-provider-readiness/internal/kube/manifest"
+	"terraform-provider-readiness/internal/transport"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -190,7 +190,7 @@ func (r *dryRun) send(ctx context.Context, client *kube.Client, operation string
 	request := kube.Request{
 		Method: http.MethodPost,
 		Path:   r.resource.Path(r.namespace, ""),
-		Query:  url.Values{"dryRun": {"All"}, "fieldManager": {connection.UserAgent}, "fieldValidation": {"Strict"}},
+		Query:  url.Values{"dryRun": {"All"}, "fieldManager": {transport.UserAgent}, "fieldValidation": {"Strict"}},
 		Body:   body,
 	}
 	if operation == "UPDATE" {

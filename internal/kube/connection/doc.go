@@ -1,3 +1,3 @@
-// Package connection turns settings, kubeconfigs and credential programs into an authenticated
-// transport to one API server, and says what its failures mean.
+// Package connection finds a cluster's address, CA and credentials in settings, kubeconfigs and
+// the output of programs. Package apiserver connects with them.
 package connection

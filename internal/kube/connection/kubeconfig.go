@@ -18,6 +18,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"terraform-provider-readiness/internal/input"
+	"terraform-provider-readiness/internal/kube/program"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -65,14 +66,13 @@ func (f *kubeconfigFile) load(ctx context.Context) (*clientcmdapi.Config, error)
 
 // newConfigCommand returns the program for config_command. Its failure is pending, since the
 // cluster that it asks about may be created later.
-func newConfigCommand(argv []string) *program[*clientcmdapi.Config] {
-	return &program[*clientcmdapi.Config]{
-		// The arguments are not named, since one may be a secret.
-		name:        fmt.Sprintf("config_command %q", argv[0]),
-		argv:        append([]string{input.ExpandHome(argv[0])}, argv[1:]...),
-		installHint: "No shell is used, so each argument is a list element of its own.",
-		failure:     wait.Pending,
-		parse: func(output string) (*clientcmdapi.Config, time.Time, error) {
+func newConfigCommand(argv []string) *program.Program[*clientcmdapi.Config] {
+	return &program.Program[*clientcmdapi.Config]{
+		Role:        "config_command",
+		Argv:        append([]string{input.ExpandHome(argv[0])}, argv[1:]...),
+		InstallHint: "No shell is used, so each argument is a list element of its own.",
+		Failure:     wait.Pending,
+		Parse: func(output string) (*clientcmdapi.Config, time.Time, error) {
 			config, err := ParseKubeconfig(output)
 			switch {
 			case err != nil:
@@ -86,7 +86,9 @@ func newConfigCommand(argv []string) *program[*clientcmdapi.Config] {
 }
 
 // safeToQuote matches the parts of client-go's errors that cannot hold a secret.
-var safeToQuote = regexp.MustCompile(`line \d+|duplicate name "[^"]*"|illegal base64 data|cannot unmarshal \w+ into Go struct field [\w.-]+`)
+var safeToQuote = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`line \d+|duplicate name "[^"]*"|illegal base64 data|cannot unmarshal \w+ into Go struct field [\w.-]+`)
+})
 
 // ParseKubeconfig reads a kubeconfig's text. Its error quotes no value from it.
 func ParseKubeconfig(text string) (*clientcmdapi.Config, error) {
@@ -94,7 +96,7 @@ func ParseKubeconfig(text string) (*clientcmdapi.Config, error) {
 	if err == nil {
 		return config, nil
 	}
-	if cause := safeToQuote.FindString(err.Error()); cause != "" {
+	if cause := safeToQuote().FindString(err.Error()); cause != "" {
 		return nil, fmt.Errorf("is not a valid kubeconfig (%s)", cause)
 	}
 	if runtime.IsNotRegisteredError(err) {

@@ -17,6 +17,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"terraform-provider-readiness/internal/input"
+	"terraform-provider-readiness/internal/kube/program"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -34,7 +35,7 @@ func CheckExecAPIVersion(version string) error {
 }
 
 // plugin is a credential plugin: a program that prints an ExecCredential.
-type plugin = program[*clientauthv1.ExecCredentialStatus]
+type plugin = program.Program[*clientauthv1.ExecCredentialStatus]
 
 // pluginCache keeps a Source's plugin, and so its credential, while its settings stay the same.
 type pluginCache struct {
@@ -50,19 +51,19 @@ func (c *pluginCache) authenticate(ctx context.Context, config *rest.Config) err
 		return wait.Failedf("the cluster's settings cannot be passed to its credential plugin").Err(nil)
 	}
 	p := c.reuse(newPlugin(config.ExecProvider, info))
-	run, err := p.result(ctx)
+	run, err := p.Result(ctx)
 	if err != nil {
 		return err
 	}
-	config.CertData, config.KeyData = []byte(run.value.ClientCertificateData), []byte(run.value.ClientKeyData)
+	config.CertData, config.KeyData = []byte(run.Value.ClientCertificateData), []byte(run.Value.ClientKeyData)
 	config.Wrap(Bearer(func(ctx context.Context) (string, func(int), error) {
-		run, err := p.result(ctx)
+		run, err := p.Result(ctx)
 		if err != nil {
 			return "", nil, err
 		}
-		return run.value.Token, func(code int) {
+		return run.Value.Token, func(code int) {
 			if code == http.StatusUnauthorized {
-				p.discard(run)
+				p.Discard(run)
 			}
 		}, nil
 	}))
@@ -73,7 +74,7 @@ func (c *pluginCache) authenticate(ctx context.Context, config *rest.Config) err
 func (c *pluginCache) reuse(p *plugin) *plugin {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.current == nil || !slices.Equal(c.current.argv, p.argv) || !slices.Equal(c.current.env, p.env) {
+	if c.current == nil || !slices.Equal(c.current.Argv, p.Argv) || !slices.Equal(c.current.Env, p.Env) {
 		c.current = p
 	}
 	return c.current
@@ -85,12 +86,12 @@ func newPlugin(config *clientcmdapi.ExecConfig, info string) *plugin {
 		env = append(env, variable.Name+"="+variable.Value)
 	}
 	return &plugin{
-		name:        fmt.Sprintf("credential plugin %q", config.Command),
-		argv:        append([]string{config.Command}, config.Args...),
-		env:         append(env, "KUBERNETES_EXEC_INFO="+info),
-		installHint: "Its arguments go in args. " + config.InstallHint,
-		failure:     wait.Denied,
-		parse:       parseCredential,
+		Role:        "credential plugin",
+		Argv:        append([]string{config.Command}, config.Args...),
+		Env:         append(env, "KUBERNETES_EXEC_INFO="+info),
+		InstallHint: "Its arguments go in args. " + config.InstallHint,
+		Failure:     wait.Denied,
+		Parse:       parseCredential,
 	}
 }
 

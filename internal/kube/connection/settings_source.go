@@ -8,12 +8,14 @@ import (
 	"net/http"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"terraform-provider-readiness/internal/input"
+	"terraform-provider-readiness/internal/kube/program"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -26,7 +28,7 @@ type settingsSource struct {
 	// The kubeconfig comes from exactly one of these. With direct settings alone, raw is empty.
 	raw     *clientcmdapi.Config
 	files   []*kubeconfigFile
-	command *program[*clientcmdapi.Config]
+	command *program.Program[*clientcmdapi.Config]
 }
 
 // NewSource checks the settings and returns their Source. The error is ErrNoConnection or a
@@ -71,7 +73,7 @@ func NewSource(settings Settings) (Source, error) {
 // and a plugin's credential is dropped when the server rejects it.
 func (c *settingsSource) Forget() {
 	if c.command != nil {
-		c.command.discard(nil)
+		c.command.Discard(nil)
 	}
 }
 
@@ -87,7 +89,7 @@ func (c *settingsSource) String() string {
 	}
 	name := strings.Join(c.settings.paths(), ",")
 	if c.command != nil {
-		name = "config_command:" + filepath.Base(c.command.argv[0])
+		name = "config_command:" + filepath.Base(program.Name(c.command.Argv[0]))
 	}
 	switch {
 	case c.settings.ConfigContextCluster != "":
@@ -108,11 +110,15 @@ func (c *settingsSource) Config(ctx context.Context) (*rest.Config, error) {
 	if err := inlineFiles(ctx, cluster, user); err != nil {
 		return nil, err
 	}
+	if err := checkOIDCToken(user, time.Now()); err != nil {
+		c.Forget()
+		return nil, err
+	}
 	config, err := restConfig(cluster, user)
 	if err != nil && c.command != nil {
 		// A cloud may list a cluster before it has an address.
 		c.Forget()
-		return nil, wait.Pendingf("the kubeconfig from %s cannot be used: %s", c.command.name, err).Hintf(runByHandHint).Err(nil)
+		return nil, wait.Pendingf("the kubeconfig from %s cannot be used: %s", c.command, err).Hintf(program.RunByHandHint).Err(nil)
 	}
 	if err != nil {
 		return nil, wait.Failedf("the kubeconfig for %s cannot be used: %s", c, err).Err(nil)
@@ -129,11 +135,11 @@ func (c *settingsSource) Config(ctx context.Context) (*rest.Config, error) {
 func (c *settingsSource) clusterAndUser(ctx context.Context) (*clientcmdapi.Cluster, *clientcmdapi.AuthInfo, error) {
 	kubeconfig, origin := c.raw, strings.Join(c.settings.paths(), ", ")
 	if c.command != nil {
-		run, err := c.command.result(ctx)
+		run, err := c.command.Result(ctx)
 		if err != nil {
 			return nil, nil, err
 		}
-		kubeconfig, origin = run.value, "from "+c.command.name
+		kubeconfig, origin = run.Value, "from "+c.command.String()
 	} else if kubeconfig == nil {
 		var err error
 		if kubeconfig, err = mergeKubeconfigs(ctx, c.files, c.settings.ConfigContext); err != nil {
@@ -218,8 +224,7 @@ func restConfig(cluster *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) (*re
 
 func prepareUser(user *clientcmdapi.AuthInfo) error {
 	if provider := user.AuthProvider; provider != nil {
-		// Renewing would use up the refresh token, and a gate does not write the new one to the kubeconfig.
-		if provider.Name != "oidc" || provider.Config["id-token"] == "" {
+		if provider.Name != "oidc" {
 			return fmt.Errorf("auth-provider %q is not supported; use an exec plugin", provider.Name)
 		}
 		user.Token, user.AuthProvider = provider.Config["id-token"], nil

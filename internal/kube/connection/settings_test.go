@@ -188,7 +188,7 @@ func TestProxy(t *testing.T) {
 	settings := kubetest.SettingsFor(front.Connection)
 	settings.ProxyURL = "http://me:hunter2@" + address
 	refused := kubetest.CheckEndpoint(t, settings)
-	waittest.Want(t, refused, wait.Denied, "proxy "+address+" answers 407")
+	waittest.Want(t, refused, wait.Denied, "proxy "+address+" refused the credentials (407)")
 	kubetest.WantNoText(t, waittest.Text(refused), "hunter2")
 
 	settings.ProxyURL = "http://me:right@" + address

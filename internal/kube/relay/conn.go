@@ -10,12 +10,16 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"terraform-provider-readiness/internal/transport"
 )
 
 // conn is one connection to the API server. Unlike an http.Transport, it never reconnects or sends
 // a request again by itself, so a request uses the same connection that passed the readiness check.
 type conn struct {
-	route  *route
+	route *route
+	// opener is the transport that opened client, and knows its proxy.
+	opener transport.Transport
 	client *http.ClientConn
 
 	// users counts those who hold the connection: the pool, and each request that has reserved it. The connection
@@ -24,8 +28,8 @@ type conn struct {
 	answeredAt atomic.Pointer[time.Time]
 }
 
-func newConn(route *route, client *http.ClientConn) *conn {
-	c := &conn{route: route, client: client}
+func newConn(route *route, opener transport.Transport, client *http.ClientConn) *conn {
+	c := &conn{route: route, opener: opener, client: client}
 	c.retain()
 	c.answeredAt.Store(new(time.Now()))
 	return c
@@ -85,7 +89,14 @@ func (connTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if !ok {
 		return nil, errors.New("the request has no connection")
 	}
-	return c.client.RoundTrip(req)
+	resp, err := c.client.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.opener.CheckProxyAuth(req, resp); err != nil {
+		return nil, err
+	}
+	return resp, nil
 }
 
 func impersonates(header http.Header) bool {

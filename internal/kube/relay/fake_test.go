@@ -24,6 +24,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"terraform-provider-readiness/internal/kube/connection"
+	"terraform-provider-readiness/internal/transport"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -115,7 +116,7 @@ func (s *apiServer) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		handler = s.readyz
 	}
 	s.mu.Unlock()
-	if strings.HasSuffix(req.URL.Path, "/api") && req.UserAgent() == connection.UserAgent {
+	if strings.HasSuffix(req.URL.Path, "/api") && req.UserAgent() == transport.UserAgent {
 		handler = answer(http.StatusOK, `{"kind": "APIVersions", "versions": ["v1"]}`)
 	}
 	w.Header().Set("Audit-Id", "1")

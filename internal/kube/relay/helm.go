@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"terraform-provider-readiness/internal/kube/connection"
+	"terraform-provider-readiness/internal/transport"
 )
 
 // Helm finds a release with two reads: /version, to see that the cluster can be reached, and then a
@@ -26,7 +26,7 @@ func isHelmLookup(req *http.Request) bool {
 
 // isReadByOthers is false for the reads of gates, which report their errors themselves.
 func isReadByOthers(req *http.Request) bool {
-	return isRead(req) && req.UserAgent() != connection.UserAgent
+	return isRead(req) && req.UserAgent() != transport.UserAgent
 }
 
 // helmRelease returns the release whose records req lists, as "namespace/name", or "".

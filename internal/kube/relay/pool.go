@@ -1,10 +1,11 @@
 package relay
 
 import (
-	"net/http"
 	"slices"
 	"sync"
 	"time"
+
+	"terraform-provider-readiness/internal/transport"
 )
 
 // maxIdle is how long a connection may go without a response and still be reused. It is far below
@@ -14,7 +15,7 @@ const maxIdle = time.Second
 // pool holds connections that have passed the readiness check, for requests to reuse.
 type pool struct {
 	// transport opens new connections. Its own pool is not used.
-	transport *http.Transport
+	transport transport.Transport
 	maxIdle   time.Duration
 
 	mu      sync.Mutex

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"terraform-provider-readiness/internal/input"
-	"terraform-provider-readiness/internal/kube/connection"
+	"terraform-provider-readiness/internal/kube/apiserver"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -33,7 +33,7 @@ type readiness struct {
 	grace  time.Duration
 	events *eventRecorder
 
-	check connection.ReadyCheck
+	check apiserver.ReadyCheck
 	// noKeepAlive says that the other end closes the connection after each response.
 	noKeepAlive atomic.Bool
 
@@ -83,7 +83,7 @@ func (r *readiness) judge(ctx context.Context, client *checkClient) (ready bool,
 		if r.graceExpired() {
 			return false, verdict.Err(errUnauthorized)
 		}
-	case errors.Is(err, connection.ErrNotReady) && !client.startingOrStopping && connection.CheckDiscovery(ctx, host, client.get) == nil:
+	case errors.Is(err, apiserver.ErrNotReady) && !client.startingOrStopping && apiserver.CheckDiscovery(ctx, host, client.get) == nil:
 		if r.graceExpired() {
 			r.events.warnf("Requests were let through after %s without a passed /readyz: %s. A server that is not ready can hide objects that exist, so read the plan with care.",
 				r.grace, verdict.Reason)
@@ -131,7 +131,7 @@ type checkClient struct {
 }
 
 // get requests one path for the readiness check, and reconnects if a reused connection has been closed. It is a
-// connection.Getter.
+// apiserver.Getter.
 func (c *checkClient) get(ctx context.Context, path string) (code int, body []byte, err error) {
 	if c.conn == nil {
 		if c.conn, err = c.route.dial(ctx, c.pool); err != nil {
@@ -169,7 +169,7 @@ func (c *checkClient) send(ctx context.Context, path string) (code int, body []b
 		return 0, nil, c.route.judge(err).Err(nil)
 	}
 	if path == "/readyz" {
-		c.startingOrStopping = connection.IsStartingOrStopping(body)
+		c.startingOrStopping = apiserver.IsStartingOrStopping(body)
 	}
 	if path == "/api" && resp.StatusCode == http.StatusOK {
 		c.route.sendsAuditID.Store(hasAuditID(resp))

@@ -11,7 +11,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"terraform-provider-readiness/internal/kube/connection"
+	"terraform-provider-readiness/internal/transport"
 )
 
 const (
@@ -53,7 +53,7 @@ func TestAGatewaysOwnAnswerNeverReachesAClient(t *testing.T) {
 				c.get(secretPath).want(t, http.StatusOK)
 				c.post("/api/x", "").want(t, http.StatusOK)
 				server.onGateway(func(w http.ResponseWriter, req *http.Request, next http.HandlerFunc) {
-					if passesChecks && req.UserAgent() == connection.UserAgent {
+					if passesChecks && req.UserAgent() == transport.UserAgent {
 						next(w, req)
 						return
 					}
@@ -165,7 +165,7 @@ func TestAnErrorThatHelmWouldHideIsALostRead(t *testing.T) {
 		{releases, "Helm", http.StatusForbidden, 1},
 		{releases, "Helm", http.StatusInternalServerError, 1},
 		{"/version", "Helm", http.StatusForbidden, 1},
-		{releases, connection.UserAgent, http.StatusForbidden, 0},
+		{releases, transport.UserAgent, http.StatusForbidden, 0},
 	} {
 		server := newAPIServer(t)
 		server.onRequest(answer(tc.code, "as sent"))

@@ -13,9 +13,10 @@ import (
 	"time"
 
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/transport"
+	kubetransport "k8s.io/client-go/transport"
 
-	"terraform-provider-readiness/internal/kube/connection"
+	"terraform-provider-readiness/internal/kube/apiserver"
+	"terraform-provider-readiness/internal/transport"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -24,7 +25,7 @@ import (
 type route struct {
 	config *rest.Config
 	// auth adds the credentials to a request, and sends it on the conn in its context.
-	auth *connection.Conn
+	auth *apiserver.Conn
 	// Reads use HTTP/2 where they can, whose pings notice a dead connection. Writes use HTTP/1.1,
 	// where a server announces in a response that it will close the connection. HTTP/2's GOAWAY can
 	// cross a write in transit. An upgrade takes over its connection, so that pool keeps none.
@@ -39,13 +40,13 @@ type route struct {
 }
 
 func newRoute(config *rest.Config, trustFor time.Duration) (*route, error) {
-	var base *http.Transport
+	var base transport.Transport
 	pinned := rest.CopyConfig(config)
-	pinned.WrapTransport = transport.Wrappers(func(next http.RoundTripper) http.RoundTripper {
-		base, _ = next.(*http.Transport)
+	pinned.WrapTransport = kubetransport.Wrappers(func(next http.RoundTripper) http.RoundTripper {
+		base, _ = next.(transport.Transport)
 		return connTransport{}
 	}, config.WrapTransport)
-	auth, err := connection.NewConn(pinned)
+	auth, err := apiserver.NewConn(pinned)
 	if err != nil {
 		return nil, err
 	}
@@ -61,8 +62,8 @@ func newRoute(config *rest.Config, trustFor time.Duration) (*route, error) {
 	}, nil
 }
 
-func newTransport(base *http.Transport, sessions tls.ClientSessionCache, http2 bool) *http.Transport {
-	t := base.Clone()
+func newTransport(base transport.Transport, sessions tls.ClientSessionCache, http2 bool) transport.Transport {
+	t := transport.Transport{Transport: base.Clone()}
 	t.TLSClientConfig = cmp.Or(t.TLSClientConfig, &tls.Config{MinVersion: tls.VersionTLS12})
 	t.TLSClientConfig.ClientSessionCache, t.TLSClientConfig.NextProtos = sessions, nil
 	t.Protocols = new(http.Protocols)
@@ -91,7 +92,7 @@ func (r *route) dial(ctx context.Context, pool *pool) (*conn, error) {
 	if err != nil {
 		return nil, r.judge(err).Err(nil)
 	}
-	c := newConn(r, client)
+	c := newConn(r, pool.transport, client)
 	if client.Reserve() != nil {
 		c.release()
 		return nil, r.judge(io.EOF).Err(nil)
@@ -119,10 +120,10 @@ func (r *route) extendTrust() {
 func (r *route) distrust() { r.confirmedAt.Store(nil) }
 
 // judge returns the verdict for a request that got no complete response.
-func (r *route) judge(err error) wait.Verdict { return connection.JudgeTransport(r.auth.URL.Host, err) }
+func (r *route) judge(err error) wait.Verdict { return apiserver.JudgeTransport(r.auth.URL.Host, err) }
 
 func (r *route) unauthorized() wait.Verdict {
-	return connection.JudgeAnswer(r.auth.URL.Host, "", http.StatusUnauthorized, nil)
+	return apiserver.JudgeAnswer(r.auth.URL.Host, "", http.StatusUnauthorized, nil)
 }
 
 // resolve returns the cluster's URL for a path and query. Nothing else of in is used.

@@ -1,4 +1,4 @@
-package connection
+package program
 
 import (
 	"bufio"
@@ -10,13 +10,14 @@ import (
 	"testing"
 )
 
-func TestStopProgramsKillsAHungProgramAndItsChildren(t *testing.T) {
+func TestStopAllKillsAHungProgramAndItsChildren(t *testing.T) {
 	defer func() { programsContext, cancelPrograms = context.WithCancel(context.Background()) }()
 	pipe := filepath.Join(t.TempDir(), "pipe")
 	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	run := newConfigCommand([]string{"sh", "-c", `(echo started; exec sleep 3600) > "$0" & wait`, pipe}).currentRun()
+	hung := &Program[string]{Argv: []string{"sh", "-c", `(echo started; exec sleep 3600) > "$0" & wait`, pipe}}
+	run := hung.currentRun()
 	file, err := os.Open(pipe)
 	if err != nil {
 		t.Fatal(err)
@@ -27,7 +28,7 @@ func TestStopProgramsKillsAHungProgramAndItsChildren(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	StopPrograms()
+	StopAll()
 	<-run.done
 	// The pipe ends only when the child has exited.
 	if _, err := io.ReadAll(child); err != nil || run.err == nil {

@@ -1,10 +1,6 @@
-package connection
+package apiserver
 
 import (
-	"context"
-	"net/http"
-	"net/url"
-
 	"terraform-provider-readiness/internal/neterr"
 	"terraform-provider-readiness/internal/wait"
 )
@@ -20,7 +16,6 @@ var transportAdvice = neterr.Advice{
 		neterr.Refused:           "The API server may be starting or restarting. " + routeHint,
 		neterr.NoRoute:           routeHint,
 		neterr.Closed:            "The API server may be restarting, or a load balancer has no server behind it yet.",
-		neterr.Proxy:             "Check proxy_url, or HTTPS_PROXY.",
 		neterr.NotTLS:            "Check the port, or write the host with http://.",
 		neterr.ClientCertRefused: "Check that client_certificate was issued for this cluster and has not expired.",
 		neterr.WrongName:         "Use one of those names as the host, or as tls_server_name.",
@@ -32,16 +27,3 @@ var transportAdvice = neterr.Advice{
 
 // JudgeTransport returns the verdict for a request to host that got no response.
 func JudgeTransport(host string, err error) wait.Verdict { return transportAdvice.Verdict(host, err) }
-
-// judgeTunnel turns a proxy's refusal into a verdict; net/http would keep only its status text.
-func judgeTunnel(_ context.Context, proxy *url.URL, request *http.Request, response *http.Response) error {
-	if response.StatusCode == http.StatusOK {
-		return nil
-	}
-	verdict := wait.Pendingf("proxy %s answers %d for %s", proxy.Host, response.StatusCode, request.Host)
-	if response.StatusCode == http.StatusProxyAuthRequired || response.StatusCode == http.StatusForbidden {
-		verdict.State = wait.Denied
-		verdict.Hint = "Check the proxy's credentials, and that it allows this host."
-	}
-	return verdict.Err(nil)
-}

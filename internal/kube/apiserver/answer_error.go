@@ -1,4 +1,4 @@
-package connection
+package apiserver
 
 import (
 	"encoding/json"
@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,7 +27,7 @@ func StatusError(code int, body []byte) *apierrors.StatusError {
 		status = metav1.Status{Status: metav1.StatusFailure, Message: http.StatusText(code)}
 		if checks := failingChecks(body); len(checks) > 0 {
 			status.Message = "failing checks: " + wait.SomeOf(checks, 3)
-		} else if phase := startingOrStopping.Find(body); phase != nil {
+		} else if phase := startingOrStopping().Find(body); phase != nil {
 			status.Message = string(phase)
 		}
 	}
@@ -37,21 +38,23 @@ func StatusError(code int, body []byte) *apierrors.StatusError {
 }
 
 // startingOrStopping matches the 429s that a server sends briefly while it starts or stops.
-var startingOrStopping = regexp.MustCompile(`storage is \(re\)initializing|apiserver hasn't been fully initialized|apiserver is shutting down`)
+var startingOrStopping = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`storage is \(re\)initializing|apiserver hasn't been fully initialized|apiserver is shutting down`)
+})
 
 // IsStartingOrStopping reports whether the body of a failed /readyz says that the server has not
 // finished starting, or is shutting down. Other checks, such as etcd's, can fail on a running server.
 func IsStartingOrStopping(body []byte) bool {
-	return startingOrStopping.Match(body) || slices.ContainsFunc(failingChecks(body), func(name string) bool {
+	return startingOrStopping().Match(body) || slices.ContainsFunc(failingChecks(body), func(name string) bool {
 		return strings.HasPrefix(name, "poststarthook/") || name == "autoregister-completion" || name == "shutdown"
 	})
 }
 
-var failingCheck = regexp.MustCompile(`(?m)^\[-\](\S+) failed`)
+var failingCheck = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\[-\](\S+) failed`) })
 
 func failingChecks(body []byte) []string {
 	var names []string
-	for _, match := range failingCheck.FindAllSubmatch(body, -1) {
+	for _, match := range failingCheck().FindAllSubmatch(body, -1) {
 		names = append(names, string(match[1]))
 	}
 	return names
@@ -87,7 +90,7 @@ func JudgeStatus(host, path string, status metav1.Status, acceptedBefore bool) w
 		}
 		return verdict.Hintf("Grant that to this identity with a Role or ClusterRole and its binding.")
 	case http.StatusTooManyRequests:
-		if phase := startingOrStopping.FindString(message); phase != "" {
+		if phase := startingOrStopping().FindString(message); phase != "" {
 			return wait.Pendingf("%s answers 429 for %s: %s", host, path, phase)
 		}
 		verdict := wait.Pendingf("%s asks for fewer requests (429)", host).Hintf("Raise poll_interval, or lower -parallelism.")

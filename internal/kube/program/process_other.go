@@ -1,6 +1,6 @@
 //go:build !linux
 
-package connection
+package program
 
 import "os/exec"
 

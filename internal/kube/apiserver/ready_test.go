@@ -1,4 +1,4 @@
-package connection_test
+package apiserver_test
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"terraform-provider-readiness/internal/kube/connection"
+	"terraform-provider-readiness/internal/kube/apiserver"
 	"terraform-provider-readiness/internal/wait"
 	"terraform-provider-readiness/internal/wait/waittest"
 )
@@ -26,7 +26,7 @@ var (
 	gateway403 = response{403, "denied"}
 )
 
-func serving(readyz, api response) connection.Getter {
+func serving(readyz, api response) apiserver.Getter {
 	return func(_ context.Context, path string) (int, []byte, error) {
 		got := map[string]response{"/readyz": readyz, "/api": api}[path]
 		return got.code, []byte(got.body), nil
@@ -46,21 +46,21 @@ func TestOnlyAReadyAPIServerPassesTheReadyCheck(t *testing.T) {
 		"readyz redirects":            {response{302, ""}, discovery, wait.Ready, nil},
 		"readyz is not implemented":   {response{501, ""}, discovery, wait.Ready, nil},
 		"the gateway forbids readyz":  {gateway403, discovery, wait.Ready, nil},
-		"404 to everything":           {plain404, plain404, wait.Pending, connection.ErrNotAPIServer},
-		"a 404 Status to everything":  {response{404, `{"kind": "Status"}`}, response{404, `{"kind": "Status"}`}, wait.Pending, connection.ErrNotAPIServer},
-		"ok to everything":            {ok, ok, wait.Pending, connection.ErrNotAPIServer},
-		"a page to everything":        {page, page, wait.Pending, connection.ErrNotAPIServer},
-		"empty JSON to everything":    {response{200, "{}"}, response{200, "{}"}, wait.Pending, connection.ErrNotAPIServer},
-		"the gateway's own readyz":    {ok, plain404, wait.Pending, connection.ErrNotAPIServer},
+		"404 to everything":           {plain404, plain404, wait.Pending, apiserver.ErrNotAPIServer},
+		"a 404 Status to everything":  {response{404, `{"kind": "Status"}`}, response{404, `{"kind": "Status"}`}, wait.Pending, apiserver.ErrNotAPIServer},
+		"ok to everything":            {ok, ok, wait.Pending, apiserver.ErrNotAPIServer},
+		"a page to everything":        {page, page, wait.Pending, apiserver.ErrNotAPIServer},
+		"empty JSON to everything":    {response{200, "{}"}, response{200, "{}"}, wait.Pending, apiserver.ErrNotAPIServer},
+		"the gateway's own readyz":    {ok, plain404, wait.Pending, apiserver.ErrNotAPIServer},
 		"the gateway forbids the API": {ok, gateway403, wait.Denied, nil},
 		"no server behind a gateway":  {plain404, response{503, ""}, wait.Pending, nil},
-		"starting":                    {response{500, "[-]etcd failed"}, discovery, wait.Pending, connection.ErrNotReady},
-		"stopping":                    {response{429, "apiserver is shutting down"}, discovery, wait.Pending, connection.ErrNotReady},
+		"starting":                    {response{500, "[-]etcd failed"}, discovery, wait.Pending, apiserver.ErrNotReady},
+		"stopping":                    {response{429, "apiserver is shutting down"}, discovery, wait.Pending, apiserver.ErrNotReady},
 		"RBAC is not loaded":          {rbac403, rbac403, wait.Denied, nil},
 		"wrong token, no readyz":      {plain404, response{401, ""}, wait.Denied, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			err := new(connection.ReadyCheck).Check(t.Context(), "host", serving(tc.readyz, tc.api))
+			err := new(apiserver.ReadyCheck).Check(t.Context(), "host", serving(tc.readyz, tc.api))
 			if tc.state == wait.Ready {
 				if err != nil {
 					t.Fatal(err)
@@ -68,7 +68,7 @@ func TestOnlyAReadyAPIServerPassesTheReadyCheck(t *testing.T) {
 				return
 			}
 			waittest.WantError(t, err, tc.state, "host")
-			for _, kind := range []error{connection.ErrNotAPIServer, connection.ErrNotReady} {
+			for _, kind := range []error{apiserver.ErrNotAPIServer, apiserver.ErrNotReady} {
 				if errors.Is(err, kind) != errors.Is(tc.is, kind) {
 					t.Errorf("%v: wrong about %q", err, kind)
 				}
@@ -79,7 +79,7 @@ func TestOnlyAReadyAPIServerPassesTheReadyCheck(t *testing.T) {
 
 func TestABrief403OnReadyzHoldsAndALastingOneDoesNot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var check connection.ReadyCheck
+		var check apiserver.ReadyCheck
 		passes := func(readyz, api response) bool {
 			return check.CheckNow(t.Context(), "host", serving(readyz, api)) == nil
 		}
@@ -100,13 +100,13 @@ func TestABrief403OnReadyzHoldsAndALastingOneDoesNot(t *testing.T) {
 func TestOneCheckTellsALasting403OnReadyzFromAStart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		began := time.Now()
-		err := new(connection.ReadyCheck).Check(t.Context(), "host", serving(rbac403, discovery))
+		err := new(apiserver.ReadyCheck).Check(t.Context(), "host", serving(rbac403, discovery))
 		if took := time.Since(began); err != nil || took != 5*time.Second {
 			t.Errorf("a lasting 403 gave %v after %s", err, took)
 		}
 
 		began = time.Now()
-		err = new(connection.ReadyCheck).Check(t.Context(), "host", func(ctx context.Context, path string) (int, []byte, error) {
+		err = new(apiserver.ReadyCheck).Check(t.Context(), "host", func(ctx context.Context, path string) (int, []byte, error) {
 			if time.Since(began) < 2*time.Second {
 				return serving(rbac403, discovery)(ctx, path)
 			}
@@ -116,6 +116,6 @@ func TestOneCheckTellsALasting403OnReadyzFromAStart(t *testing.T) {
 
 		short, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		waittest.WantError(t, new(connection.ReadyCheck).Check(short, "host", serving(rbac403, discovery)), wait.Pending, "refuses /readyz")
+		waittest.WantError(t, new(apiserver.ReadyCheck).Check(short, "host", serving(rbac403, discovery)), wait.Pending, "refuses /readyz")
 	})
 }

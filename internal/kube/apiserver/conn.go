@@ -1,10 +1,8 @@
-package connection
+package apiserver
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/url"
@@ -13,21 +11,16 @@ import (
 	"time"
 
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/transport"
+	kubetransport "k8s.io/client-go/transport"
 	"k8s.io/client-go/util/connrotation"
 
+	"terraform-provider-readiness/internal/kube/connection"
+	"terraform-provider-readiness/internal/transport"
 	"terraform-provider-readiness/internal/wait"
 )
 
-const (
-	handshakeTimeout = 10 * time.Second
-	// idleTimeout is just long enough to reuse a socket for the next check or gate.
-	idleTimeout = 2 * time.Second
-	// pingAfter is how long an HTTP/2 socket may be silent before a ping, and how long the ping may take.
-	pingAfter = 10 * time.Second
-	// UserAgent names the provider to the API server.
-	UserAgent = "terraform-provider-readiness"
-)
+// idleTimeout is just long enough to reuse a socket for the next check or gate.
+const idleTimeout = 2 * time.Second
 
 // Conn is an authenticated transport to one API server. It shares no socket with any other,
 // and neither throttles, retries nor follows redirects.
@@ -36,7 +29,7 @@ type Conn struct {
 	URL *url.URL
 
 	authenticated http.RoundTripper
-	base          *http.Transport
+	base          transport.Transport
 	sockets       *connrotation.Dialer
 	dials         atomic.Int64
 }
@@ -44,7 +37,7 @@ type Conn struct {
 // NewConn returns a Conn for config. It honours config.Dial, and speaks HTTP/1.1 alone if
 // config.NextProtos leaves out "h2". The error is a wait.JudgedError.
 func NewConn(config *rest.Config) (*Conn, error) {
-	address, err := ParseHost(config.Host)
+	address, err := connection.ParseHost(config.Host)
 	if err != nil {
 		return nil, wait.Failedf("the API server's address %s", err).Err(nil)
 	}
@@ -59,24 +52,24 @@ func NewConn(config *rest.Config) (*Conn, error) {
 		return nil, unusable(err)
 	}
 	if settings.UserAgent == "" {
-		settings.UserAgent = UserAgent
+		settings.UserAgent = transport.UserAgent
 	}
 	conn := &Conn{URL: address}
 	if err := conn.setBase(settings); err != nil {
 		return nil, unusable(err)
 	}
-	if conn.authenticated, err = transport.HTTPWrappersForConfig(settings, conn.base); err != nil {
+	if conn.authenticated, err = kubetransport.HTTPWrappersForConfig(settings, conn.base); err != nil {
 		return nil, unusable(err)
 	}
 	return conn, nil
 }
 
-func (c *Conn) setBase(settings *transport.Config) error {
-	tlsConfig, err := transport.TLSConfigFor(settings)
+func (c *Conn) setBase(settings *kubetransport.Config) error {
+	tlsConfig, err := kubetransport.TLSConfigFor(settings)
 	if err != nil {
 		return err
 	}
-	dial := Dial
+	dial := transport.Dial
 	if settings.DialHolder != nil {
 		dial = settings.DialHolder.Dial
 	}
@@ -84,21 +77,14 @@ func (c *Conn) setBase(settings *transport.Config) error {
 		c.dials.Add(1)
 		return dial(ctx, network, address)
 	})
-	c.base = &http.Transport{
-		Proxy:                  settings.Proxy,
-		OnProxyConnectResponse: judgeTunnel,
-		DialContext:            c.sockets.DialContext,
-		TLSClientConfig:        tlsConfig,
-		TLSHandshakeTimeout:    handshakeTimeout,
-		IdleConnTimeout:        idleTimeout,
-		MaxIdleConnsPerHost:    25,
-		DisableCompression:     settings.DisableCompression,
-		ForceAttemptHTTP2:      len(settings.TLS.NextProtos) == 0 || slices.Contains(settings.TLS.NextProtos, "h2"),
-		HTTP2:                  &http.HTTP2Config{SendPingTimeout: pingAfter, PingTimeout: pingAfter},
-	}
-	if c.base.Proxy == nil {
-		c.base.Proxy = http.ProxyFromEnvironment
-	}
+	c.base = transport.New(transport.Options{
+		TLS:                tlsConfig,
+		Proxy:              settings.Proxy,
+		Dial:               c.sockets.DialContext,
+		IdleTimeout:        idleTimeout,
+		HTTP1Only:          len(settings.TLS.NextProtos) > 0 && !slices.Contains(settings.TLS.NextProtos, "h2"),
+		DisableCompression: settings.DisableCompression,
+	})
 	return nil
 }
 
@@ -127,26 +113,4 @@ func (c *Conn) CloseIdleConnections() { c.base.CloseIdleConnections() }
 func (c *Conn) Close() {
 	c.base.CloseIdleConnections()
 	c.sockets.CloseAll()
-}
-
-// SameSettings reports whether two configs from one Source are equivalent, so that a connection made for one can
-// be used for the other.
-func SameSettings(a, b *rest.Config) bool { return Fingerprint(a) == Fingerprint(b) }
-
-// Fingerprint is a hash of the settings that a connection depends on.
-func Fingerprint(config *rest.Config) [sha256.Size]byte {
-	var proxy *url.URL
-	if config.Proxy != nil {
-		if address, err := ParseHost(config.Host); err == nil {
-			proxy, _ = config.Proxy(&http.Request{URL: address})
-		}
-	}
-	// ExecConfig's own String method hides the arguments and the environment.
-	var plugin string
-	if exec := config.ExecProvider; exec != nil {
-		plugin = fmt.Sprintf("%q %q %q %q %t %v", exec.APIVersion, exec.Command, exec.Args, exec.Env, exec.ProvideClusterInfo, exec.Config)
-	}
-	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %t %q %q %q %q %q %v",
-		config.Host, config.ServerName, config.CAData, config.CertData, config.KeyData, config.Insecure,
-		config.BearerToken, config.Username, config.Password, config.Impersonate, plugin, proxy))
 }

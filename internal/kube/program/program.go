@@ -1,9 +1,10 @@
-package connection
+package program
 
 import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -28,7 +29,8 @@ const (
 	// usefulFor is how long a result must have been in use for the pause to be reset.
 	usefulFor = 2 * time.Second
 
-	runByHandHint = "Run it by hand to see why. Its output is not shown here, as it may hold a secret."
+	// RunByHandHint is the next step for a program whose output is of no use.
+	RunByHandHint = "Run it by hand to see why. Its output is not shown here, as it may hold a secret."
 )
 
 var (
@@ -37,51 +39,55 @@ var (
 	programsRunning sync.RWMutex
 )
 
-// StopPrograms kills every program that this package has started and that is still running: the credential plugins
-// of exec blocks and kubeconfigs, and config_command. It waits until they have ended. Call it before the provider
-// exits.
-func StopPrograms() {
+// StopAll kills every program that is still running, and waits until they have ended. Call it before the provider exits.
+func StopAll() {
 	cancelPrograms()
 	programsRunning.Lock()
 	defer programsRunning.Unlock()
 }
 
-// program runs an external command and caches its parsed output, so that concurrent callers share one run.
+// Program runs an external command and caches its parsed output, so that concurrent callers share one run.
 // client-go's plugin runner is not used: it cannot stop a command that hangs, copies stderr to the log, and can
 // quote the output in errors.
-type program[T any] struct {
-	// name describes the program in messages, as in `credential plugin "aws"`.
-	name        string
-	argv, env   []string
-	installHint string
-	// failure is the state of the verdict when the program fails.
-	failure wait.State
-	// parse converts the program's output to a value. A zero expiry means that the value does not expire. An
-	// error's text is appended to name, as in "printed no kubeconfig".
-	parse func(output string) (value T, expires time.Time, err error)
+type Program[T any] struct {
+	// Role says what the program is for, as in "credential plugin".
+	Role string
+	// Argv is the program and its arguments, and Env is added to the provider's environment.
+	Argv, Env []string
+	// InstallHint is added to the hint for a program that is not found.
+	InstallHint string
+	// Failure is the state of the verdict when the program fails.
+	Failure wait.State
+	// Parse converts the program's output to a value. A zero expiry means that the value does not expire. An
+	// error's text follows the program's name, as in "printed no kubeconfig".
+	Parse func(output string) (value T, expires time.Time, err error)
 
 	mu   sync.Mutex
-	last *programRun[T]
+	last *Run[T]
 	// runs counts the runs since the last one whose result was useful.
 	runs int
 }
 
-// programRun is one run of a program. value, err and expires may be read once done is closed.
-type programRun[T any] struct {
-	done    chan struct{}
-	value   T
+// String describes the program in messages, as in `credential plugin "aws"`. It has no arguments, since one may be a secret.
+func (p *Program[T]) String() string { return fmt.Sprintf("%s %q", p.Role, Name(p.Argv[0])) }
+
+// Run is one run of a program. Value, err and expires may be read once done is closed.
+type Run[T any] struct {
+	done chan struct{}
+	// Value is the parsed output.
+	Value   T
 	err     error
 	expires time.Time
 
-	// program.mu guards these fields. ended is zero while the command runs. stale is true once the result has
+	// Program.mu guards these fields. ended is zero while the command runs. stale is true once the result has
 	// failed, expired or been rejected.
 	ended time.Time
 	stale bool
 }
 
-// result returns the last run if its value is still valid, and otherwise runs the command and waits for it. If it
-// is too soon to run the command again, result returns the stale run.
-func (p *program[T]) result(ctx context.Context) (*programRun[T], error) {
+// Result returns the last run if its value is still valid, and otherwise runs the command and waits for it. If it
+// is too soon to run the command again, Result returns the stale run.
+func (p *Program[T]) Result(ctx context.Context) (*Run[T], error) {
 	run := p.currentRun()
 	select {
 	case <-run.done:
@@ -95,7 +101,7 @@ func (p *program[T]) result(ctx context.Context) (*programRun[T], error) {
 	return run, run.err
 }
 
-func (p *program[T]) currentRun() *programRun[T] {
+func (p *Program[T]) currentRun() *Run[T] {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if last := p.last; last != nil {
@@ -106,12 +112,12 @@ func (p *program[T]) currentRun() *programRun[T] {
 			return last
 		}
 	}
-	run := &programRun[T]{done: make(chan struct{})}
+	run := &Run[T]{done: make(chan struct{})}
 	p.last = run
 	p.runs++
 	go func() {
 		defer close(run.done)
-		run.value, run.expires, run.err = p.run()
+		run.Value, run.expires, run.err = p.run()
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		run.ended, run.stale = time.Now(), run.err != nil || run.expired()
@@ -119,7 +125,7 @@ func (p *program[T]) currentRun() *programRun[T] {
 	return run
 }
 
-func (r *programRun[T]) expired() bool { return !r.expires.IsZero() && !time.Now().Before(r.expires) }
+func (r *Run[T]) expired() bool { return !r.expires.IsZero() && !time.Now().Before(r.expires) }
 
 // runPause returns how long to wait before the next run. The first retry has no pause, so that an expired
 // credential is renewed at once.
@@ -130,9 +136,9 @@ func runPause(runs int) time.Duration {
 	return min(minRunPause<<min(runs-2, 8), maxRunPause)
 }
 
-// discard marks a run as stale because its value did not work, so that the command runs again. A nil run means the
+// Discard marks a run as stale because its value did not work, so that the command runs again. A nil run means the
 // last one.
-func (p *program[T]) discard(run *programRun[T]) {
+func (p *Program[T]) Discard(run *Run[T]) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	last := p.last
@@ -145,23 +151,23 @@ func (p *program[T]) discard(run *programRun[T]) {
 	}
 }
 
-func (p *program[T]) notAnswered() wait.Verdict {
-	return wait.Pendingf("%s has not answered", p.name).
+func (p *Program[T]) notAnswered() wait.Verdict {
+	return wait.Pendingf("%s has not answered", p).
 		Hintf("It gets no terminal, so it cannot ask for a login. Run it by hand, and log in first if it asks.")
 }
 
-func (p *program[T]) run() (value T, expires time.Time, err error) {
+func (p *Program[T]) run() (value T, expires time.Time, err error) {
 	output, err := p.output()
 	if err != nil {
 		return value, expires, err
 	}
-	if value, expires, err = p.parse(output); err != nil {
-		err = wait.Verdict{State: p.failure, Reason: p.name + " " + err.Error(), Hint: runByHandHint}.Err(nil)
+	if value, expires, err = p.Parse(output); err != nil {
+		err = wait.Verdict{State: p.Failure, Reason: p.String() + " " + err.Error(), Hint: RunByHandHint}.Err(nil)
 	}
 	return value, expires, err
 }
 
-func (p *program[T]) output() (string, error) {
+func (p *Program[T]) output() (string, error) {
 	programsRunning.RLock()
 	defer programsRunning.RUnlock()
 	// Linux kills the command when the thread that started it ends, so keep this thread until the command is done.
@@ -171,26 +177,37 @@ func (p *program[T]) output() (string, error) {
 	defer cancel()
 
 	stdout := &limitedBuffer{onOverflow: cancel}
-	cmd := exec.CommandContext(ctx, p.argv[0], p.argv[1:]...)
-	cmd.Env, cmd.Stdout = append(os.Environ(), p.env...), stdout
+	cmd := exec.CommandContext(ctx, p.Argv[0], p.Argv[1:]...)
+	cmd.Env, cmd.Stdout = append(os.Environ(), p.Env...), stdout
 	cmd.WaitDelay = time.Second // A daemon that it started may keep the pipe open.
 	killChildrenToo(cmd)
 
 	switch err := cmd.Run(); {
 	case stdout.overflowed:
-		return "", wait.Failedf("%s printed more than %d MiB, and was stopped", p.name, maxOutput>>20).Hintf(runByHandHint).Err(nil)
+		return "", wait.Failedf("%s printed more than %d MiB, and was stopped", p, maxOutput>>20).Hintf(RunByHandHint).Err(nil)
 	case ctx.Err() != nil:
 		return "", p.notAnswered().Err(nil)
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
-		return "", wait.Failedf("%s was not found", p.name).
-			Hintf("%s", wait.OneLine("Install it where Terraform runs, or give its full path. "+p.installHint)).Err(nil)
+		return "", wait.Failedf("%s was not found", p).
+			Hintf("%s", wait.OneLine("Install it where Terraform runs, or give its full path. "+p.InstallHint)).Err(nil)
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENOEXEC):
-		return "", wait.Failedf("%s is not executable", p.name).
+		return "", wait.Failedf("%s is not executable", p).
 			Hintf("A script needs chmod +x and a #! line, or its interpreter as the program.").Err(nil)
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
-		return "", wait.Verdict{State: p.failure, Reason: p.name + " failed: " + err.Error(), Hint: runByHandHint}.Err(nil)
+		return "", wait.Verdict{State: p.Failure, Reason: p.String() + " failed: " + withoutCommand(err).Error(), Hint: RunByHandHint}.Err(nil)
 	}
 	return input.Text(stdout.data.Bytes()), nil
+}
+
+// withoutCommand returns the cause of an error of os/exec, which would quote the command.
+func withoutCommand(err error) error {
+	if failure, ok := errors.AsType[*exec.Error](err); ok {
+		err = failure.Err
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	return err
 }
 
 // limitedBuffer keeps up to maxOutput bytes.

@@ -1,4 +1,4 @@
-package connection
+package program
 
 import (
 	"os/exec"

@@ -15,6 +15,7 @@ import (
 
 	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/kube"
+	"terraform-provider-readiness/internal/kube/apiserver"
 	"terraform-provider-readiness/internal/kube/connection"
 	"terraform-provider-readiness/internal/kube/endpoint"
 	"terraform-provider-readiness/internal/kube/kubetest"
@@ -71,7 +72,8 @@ func TestConfigCommandsThatGiveNoConnection(t *testing.T) {
 		state wait.State
 		want  string
 	}{
-		"not found":       {[]string{"no-such-program --name hunter"}, wait.Failed, "No shell is used"},
+		"not found":       {[]string{"no-such-program --token hunter2"}, wait.Failed, "No shell is used"},
+		"a whole line":    {[]string{"/dev/null/program --token a/hunter2"}, wait.Pending, `"/dev/null/program" failed: not a directory`},
 		"not executable":  {script(0o600), wait.Failed, "chmod +x"},
 		"no #! line":      {script(0o700), wait.Failed, "#! line"},
 		"no output":       {[]string{"true"}, wait.Pending, "printed no kubeconfig"},
@@ -83,8 +85,16 @@ func TestConfigCommandsThatGiveNoConnection(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			waittest.Want(t, kubetest.CheckEndpoint(t, connection.Settings{ConfigCommand: tc.argv}), tc.state, tc.want, "!hunter2")
+			if name := kubetest.MustSource(t, connection.Settings{ConfigCommand: tc.argv}).String(); strings.Contains(name, "hunter2") {
+				t.Errorf("the cluster is called %q", name)
+			}
 		})
 	}
+}
+
+func TestAPluginThatIsAWholeCommandLineIsNamedWithoutItsArguments(t *testing.T) {
+	settings := connection.Settings{Host: new("127.0.0.1:1"), Exec: &connection.Exec{APIVersion: execV1, Command: "no-such-program --token hunter2"}}
+	waittest.Want(t, kubetest.CheckEndpoint(t, settings), wait.Failed, `credential plugin "no-such-program" was not found`, "!hunter2")
 }
 
 func TestConfigCommandTakesAContextAndOverrides(t *testing.T) {
@@ -167,7 +177,7 @@ func TestTokensFromAnySourceAreRedacted(t *testing.T) {
 	} {
 		configOf(t, connection.Settings{ConfigPath: new(kubetest.WriteFile(t, dir, "config", strings.Replace(kubeconfigOf("a", "https://a"), "token: token-a", user, 1)))})
 		// The secret lies across the point at which a long message is cut.
-		verdict := connection.JudgeAnswer("a", "/", 500, []byte(`{"kind": "Status", "message": "`+strings.Repeat("a ", 296)+secret+`"}`))
+		verdict := apiserver.JudgeAnswer("a", "/", 500, []byte(`{"kind": "Status", "message": "`+strings.Repeat("a ", 296)+secret+`"}`))
 		waittest.Want(t, verdict, wait.Pending, "!"+secret[:6])
 		if got := input.Redact("got " + secret); got != "got "+input.Redacted {
 			t.Error(got)

@@ -1,0 +1,32 @@
+package connection
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"k8s.io/client-go/rest"
+)
+
+// SameSettings reports whether two configs from one Source are equivalent, so that a connection made for one can
+// be used for the other.
+func SameSettings(a, b *rest.Config) bool { return Fingerprint(a) == Fingerprint(b) }
+
+// Fingerprint is a hash of the settings that a connection depends on.
+func Fingerprint(config *rest.Config) [sha256.Size]byte {
+	var proxy *url.URL
+	if config.Proxy != nil {
+		if address, err := ParseHost(config.Host); err == nil {
+			proxy, _ = config.Proxy(&http.Request{URL: address})
+		}
+	}
+	// ExecConfig's own String method hides the arguments and the environment.
+	var plugin string
+	if exec := config.ExecProvider; exec != nil {
+		plugin = fmt.Sprintf("%q %q %q %q %t %v", exec.APIVersion, exec.Command, exec.Args, exec.Env, exec.ProvideClusterInfo, exec.Config)
+	}
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %t %q %q %q %q %q %v",
+		config.Host, config.ServerName, config.CAData, config.CertData, config.KeyData, config.Insecure,
+		config.BearerToken, config.Username, config.Password, config.Impersonate, plugin, proxy))
+}
