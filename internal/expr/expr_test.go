@@ -48,7 +48,7 @@ func TestCompileBoolRefuses(t *testing.T) {
 	for source, want := range map[string]string{
 		" ":                        "empty",
 		"object.a ==":              "Syntax error",
-		"status.phase == 'a'":      "undeclared reference to 'status'",
+		"status.phase == 'a'":      "put it in quotes (line 1, column 1)",
 		"1 + 1":                    "its type is int",
 		"object.a.matches('(')":    "invalid matches argument",
 		strings.Repeat("(", 5000):  "recursion",
@@ -98,20 +98,21 @@ func TestOutputs(t *testing.T) {
 func TestAFalseExpressionShowsTheFieldsThatItNames(t *testing.T) {
 	in := object(t, `spec: {size: 7, image: a, key: hunter2}, status: {phase: Running, shards: {ready: 2}, token: hunter2, note: hunter2, `+with+`}`)
 	for source, want := range map[string]string{
-		`object.status.phase == 'running' && object.?status.shards.ready.orValue(0) > 0`:   "status.phase is \"Running\"\nstatus.shards.ready is 2",
-		`object.status.shards.ready == object['spec'].size`:                                "spec.size is 7\nstatus.shards.ready is 2",
-		`object.spec.image == 'b' || has(object.spec.tag)`:                                 "spec.image is \"a\"\nspec.tag is not set",
-		`object.status.conditions.all(c, c.status == 'True')`:                              `status.conditions[*].status is "True", "False"`,
-		`object.status.conditions[1].status == 'True'`:                                     `status.conditions[1].status is "False"`,
-		`object.status.token == 'a' || object.spec.key == 'a' || object.status.note == ''`: "",
+		`object.status.phase == 'running' && object.?status.shards.ready.orValue(0) > 0`: "status.phase is \"Running\"\nstatus.shards.ready is 2",
+		`object.status.shards.ready == object.?spec.size`:                                "spec.size is 7\nstatus.shards.ready is 2",
+		`object.spec.image == 'b' || has(object.spec.tag)`:                               "spec.image is \"a\"\nspec.tag is not set",
+		`object.status.conditions.all(c, c.status == 'True')`:                            `status.conditions[*].status is "True", "False"`,
+		`object.status.conditions[1].status == 'True'`:                                   `status.conditions[1].status is "False"`,
+		`object.status.token == 'a' || object.status.note == ''`:                         "status.note is text that is not shown\nstatus.token is text that is not shown",
+		`size(object.status.conditions) > 2`:                                             "status.conditions is a list of 2",
 	} {
-		if got := compiled(t, source).Ready(t.Context(), in); got.State != pending || got.Detail != want {
+		if got := compiled(t, source).Ready(t.Context(), in); got.State != pending || got.Reason != "ready_when is false: "+strings.ReplaceAll(want, "\n", "; ") {
 			t.Errorf("%s: got %+v, want %q", source, got, want)
 		}
 	}
 	in.Sensitive = true
-	if got := compiled(t, `object.spec.image == 'b' || object.spec.size == '7'`).Ready(t.Context(), in); got.Detail != "" {
-		t.Errorf("a sensitive input shows %q", got.Detail)
+	if got := compiled(t, `object.spec.image == 'b' || object.spec.size == '7'`).Ready(t.Context(), in); got.Reason != "ready_when is false" {
+		t.Errorf("a sensitive input shows %q", got.Reason)
 	}
 }
 
@@ -124,12 +125,12 @@ func TestWrongQuotesAreNamed(t *testing.T) {
 		state  wait.State
 		reason string
 	}{
-		{`object.count == '1'`, failed, "count is not a string, so write 1 without quotes"},
-		{`object.up && '2' <= object.count`, failed, "write 2 without quotes"},
-		{`object.?count.orValue(0) == '1'`, failed, "write 1 without quotes"},
-		{`object.up == 'True'`, failed, "write true without quotes"},
-		{`object.size == 3`, failed, "size is a string, so write '3' in quotes"},
-		{`object.conditions.exists(c, c.status == true)`, pending, "write 'True' in quotes"},
+		{`object.count == '1'`, failed, "count is not a string, so compare it with a value without quotes"},
+		{`object.up && '2' <= object.count`, failed, "without quotes"},
+		{`object.?count.orValue(0) == '1'`, failed, "without quotes"},
+		{`object.up == 'True'`, failed, "without quotes"},
+		{`object.size == 3`, failed, "size is a string, so put the number in quotes"},
+		{`object.conditions.exists(c, c.status == true)`, pending, "write 'True' or 'False' in quotes"},
 		{`object.count == '2' || object.count == 2`, pending, "without quotes"},
 		{`object.count == '1' || object.count == 1`, ready, ""},
 		{`object.port == 80`, pending, "is false"},
@@ -157,12 +158,12 @@ func TestARuleOverSeveralVariables(t *testing.T) {
 		Outputs:    map[string]*expr.Expression{"id": compile(`json.id`)},
 	}
 	for _, test := range []struct {
-		json               map[string]any
-		state              wait.State
-		reason, detail, id string
+		json             map[string]any
+		state            wait.State
+		reason, seen, id string
 	}{
 		{nil, pending, "reads json, which has no value yet", "", ""},
-		{map[string]any{"up": false}, pending, "is false", "headers.x-mode is \"live\"\njson.up is false\nstatus is 200", ""},
+		{map[string]any{"up": false}, pending, "is false", "headers.x-mode is the value in the expression; json.up is false; status is 200", ""},
 		{map[string]any{"up": true}, pending, `output "id"`, "", ""},
 		{map[string]any{"up": true, "id": 7.0}, ready, "", "", "7"},
 		{map[string]any{"up": true, "broken": true}, failed, "failed_when is true", "json.broken is true", ""},
@@ -173,8 +174,8 @@ func TestARuleOverSeveralVariables(t *testing.T) {
 		}
 		values, verdict := rule.Judge(t.Context(), in, nil)
 		wantVerdict(t, test.reason, verdict, test.state, test.reason)
-		if verdict.Detail != test.detail || values["id"] != test.id {
-			t.Errorf("%v: got %q and %v", test.json, verdict.Detail, values)
+		if !strings.HasSuffix(verdict.Reason, test.seen) || values["id"] != test.id {
+			t.Errorf("%v: got %q and %v", test.json, verdict.Reason, values)
 		}
 	}
 }

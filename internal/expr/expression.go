@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/interpreter"
@@ -16,10 +17,12 @@ import (
 
 // Expression is compiled CEL. It may be used concurrently.
 type Expression struct {
-	source, line string
-	fields       []field
-	resultType   *cel.Type
-	program      cel.Program
+	source     string
+	positions  *ast.SourceInfo
+	fields     []field
+	constants  []ref.Val
+	resultType *cel.Type
+	program    cel.Program
 }
 
 // Input is what an expression is evaluated on.
@@ -27,8 +30,7 @@ type Input struct {
 	// Variables holds the values by name. An expression that reads a variable which is left out,
 	// such as the JSON of a body that is not JSON, is treated like one that reads a missing field.
 	Variables map[string]any
-	// Sensitive keeps every value out of the verdict. That includes CEL's own error messages,
-	// which can quote values.
+	// Sensitive keeps every value out of the verdict.
 	Sensitive bool
 }
 
@@ -36,9 +38,6 @@ type Input struct {
 func ObjectInput(object map[string]any) Input {
 	return Input{Variables: map[string]any{"object": object}}
 }
-
-// String returns the source on one line, shortened if it is long.
-func (e *Expression) String() string { return e.line }
 
 // HasLiteral reports whether the source contains text as a string literal.
 func (e *Expression) HasLiteral(text string) bool {
@@ -59,16 +58,21 @@ type evalError struct {
 	missing bool
 	// permanent means that retrying will not help.
 	permanent bool
+	// interrupted means that the check ended first.
+	interrupted bool
 }
 
-func (e *evalError) verdict(argument string) wait.Verdict {
+// errorVerdict returns the verdict for an error of the expression in the named argument.
+func (e *Expression) errorVerdict(argument string, err *evalError, in Input) wait.Verdict {
 	switch {
-	case e.permanent:
-		return wait.Failedf("%s %s", argument, e.text).Hintf("Correct the expression.")
-	case e.missing:
-		return wait.Pendingf("%s %s", argument, e.text).Hintf("If the field never appears, check its spelling, or allow for its absence with has().")
+	case err.permanent:
+		return wait.Failedf("%s %s", argument, err.text).Hintf("Correct the expression.")
+	case err.interrupted:
+		return wait.Pendingf("%s %s", argument, err.text).Hintf("If that repeats, the expression takes longer than a check may: look for a search inside a loop.")
+	case err.missing:
+		return wait.Pendingf("%s %s", argument, err.text).Hintf("If the field never appears, check its spelling, or allow for its absence with has().")
 	default:
-		return wait.Pendingf("%s %s", argument, e.text).Hintf("Check the expression against the types of the fields that it reads.")
+		return e.WithValues(wait.Pendingf("%s %s", argument, err.text), in).Hintf("Check the expression against the types of the fields that it reads.")
 	}
 }
 
@@ -85,12 +89,12 @@ func (e *Expression) evalBool(ctx context.Context, in Input) (bool, *evalError) 
 }
 
 func (e *Expression) eval(ctx context.Context, in Input) (ref.Val, *evalError) {
-	value, _, err := e.program.ContextEval(ctx, in.Variables)
+	value, err := e.run(ctx, in)
 	if ctx.Err() != nil {
-		return nil, &evalError{text: "was interrupted"}
+		return nil, &evalError{text: "was interrupted", interrupted: true}
 	}
 	if err != nil {
-		return nil, e.classify(err, in.Sensitive)
+		return nil, e.classify(err)
 	}
 	if optional, ok := value.(*types.Optional); ok {
 		value = types.NullValue
@@ -104,13 +108,34 @@ func (e *Expression) eval(ctx context.Context, in Input) (ref.Val, *evalError) {
 	return value, nil
 }
 
+// run evaluates the program, and returns when ctx ends. CEL notices that only between the steps of a loop,
+// so a long call, such as a search in a large body, is left to finish by itself.
+func (e *Expression) run(ctx context.Context, in Input) (ref.Val, error) {
+	type result struct {
+		value ref.Val
+		err   error
+	}
+	done := make(chan result, 1)
+	variables := in.celVariables()
+	go func() {
+		value, _, err := e.program.ContextEval(ctx, variables)
+		done <- result{value, err}
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
 // classify turns a CEL error into an evalError. It has to read CEL's messages, because cel-go has no error
 // types for missing values.
-func (e *Expression) classify(err error, sensitive bool) *evalError {
+func (e *Expression) classify(err error) *evalError {
 	if cancelled, ok := errors.AsType[interpreter.EvalCancelledError](err); ok {
 		switch cancelled.Cause {
 		case interpreter.CostLimitExceeded:
-			return &evalError{text: fmt.Sprintf("costs more than %d CEL units, which is the limit", maxCost), permanent: true}
+			return &evalError{text: tooCostly, permanent: true}
 		case interpreter.MemoryLimitExceeded:
 			return &evalError{text: tooLarge, permanent: true}
 		}
@@ -119,19 +144,25 @@ func (e *Expression) classify(err error, sensitive bool) *evalError {
 	key, noKey := strings.CutPrefix(text, "no such key: ")
 	variable, noVariable := strings.CutPrefix(text, "no such attribute(s): ")
 	switch {
-	case text == tooLarge:
+	case text == tooLarge, text == tooCostly:
 		return &evalError{text: text, permanent: true}
 	case noVariable:
 		return &evalError{text: fmt.Sprintf("reads %s, which has no value yet", variable), missing: true}
-	case noKey && strings.Contains(e.source, key):
+	case noKey && e.showsKey(key):
 		return &evalError{text: fmt.Sprintf("reads the field %q, which is not there yet", wait.OneLine(key)), missing: true}
 	case noKey, strings.HasPrefix(text, "optional.none() dereference"):
-		return &evalError{text: "reads a field that is not there yet", missing: true}
+		return &evalError{text: "reads a field that is not there yet" + e.positionOf(err), missing: true}
 	case strings.HasPrefix(text, "index out of bounds"), strings.HasPrefix(text, "index '"):
 		return &evalError{text: "reads a list item that is not there yet", missing: true}
-	case sensitive:
-		return &evalError{text: "could not be evaluated; CEL's message is withheld because it may quote a secret"}
 	default:
-		return &evalError{text: "could not be evaluated: " + wait.OneLine(text)}
+		return &evalError{text: "could not be evaluated: " + describeMessage(text) + e.positionOf(err)}
 	}
+}
+
+// positionOf says where in the expression an error arose.
+func (e *Expression) positionOf(err error) string {
+	if celErr, ok := errors.AsType[*types.Err](err); ok {
+		return position(e.positions.GetStartLocation(celErr.NodeID()))
+	}
+	return ""
 }

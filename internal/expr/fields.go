@@ -2,9 +2,7 @@ package expr
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"cel.dev/cel-go/common/ast"
@@ -13,7 +11,7 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
 
-	"terraform-provider-readiness/internal/wait"
+	"terraform-provider-readiness/internal/input"
 )
 
 // field is a place where an expression names a variable, or a part of one.
@@ -26,6 +24,8 @@ type field struct {
 	literal ref.Val
 	// required means that the expression cannot be true unless that comparison is.
 	required bool
+	// iterated means that a macro such as exists loops over the field, whose items are then fields too.
+	iterated bool
 }
 
 var comparisons = []string{
@@ -56,19 +56,51 @@ func fieldAt(node ast.NavigableExpr, variables []string) (field, bool) {
 			break
 		}
 		if key := selectedKey(parent); key != nil {
+			f.name += keyName(f, parent, key)
 			f.path = append(f.path, key)
-			if text, isText := key.(types.String); isText {
-				f.name += "." + string(text)
-			} else {
-				f.name += fmt.Sprintf("[%v]", key)
-			}
 		} else if parent.AsCall().FunctionName() != "orValue" {
 			f.literal, f.required = comparedLiteral(parent)
+			f.iterated = parent.Kind() == ast.ComprehensionKind
 			break
 		}
 		node = parent
 	}
 	return f, ok
+}
+
+// publicKeys are the maps whose keys are never secrets.
+var publicKeys = []ref.Val{types.String("headers"), types.String("labels"), types.String("annotations")}
+
+// hiddenKey stands in a field's name for a key that may come from a sensitive variable.
+const hiddenKey = "[…]"
+
+// keyName returns how messages show the key that a node selects from f.
+func keyName(f field, node ast.Expr, key ref.Val) string {
+	text, isText := key.(types.String)
+	if !isText {
+		return fmt.Sprintf("[%v]", key)
+	}
+	quoted := node.Kind() != ast.SelectKind && node.AsCall().FunctionName() != operators.OptSelect
+	if input.LooksLikeToken(string(text)) || (quoted && !slices.Contains(publicKeys, f.path[len(f.path)-1])) {
+		return hiddenKey
+	}
+	return "." + string(text)
+}
+
+// showsKey reports whether messages may show a key, because it is in the name of a field.
+func (e *Expression) showsKey(key string) bool {
+	return slices.ContainsFunc(e.fields, func(f field) bool {
+		return slices.Contains(f.path, ref.Val(types.String(key))) && strings.Contains("."+f.name, "."+key)
+	})
+}
+
+// constants lists the literals of an expression.
+func constants(root ast.NavigableExpr) []ref.Val {
+	var found []ref.Val
+	for _, node := range ast.MatchDescendants(root, ast.KindMatcher(ast.LiteralKind)) {
+		found = append(found, node.AsLiteral())
+	}
+	return found
 }
 
 // identifier resolves a variable, or the loop variable of a macro such as exists.
@@ -140,45 +172,4 @@ func (f field) values(in Input) []ref.Val {
 		values = slices.DeleteFunc(next, types.IsError)
 	}
 	return values
-}
-
-var (
-	stateName  = regexp.MustCompile(`(?i)(?:phase|state|status|health|reason|version)$`)
-	secretName = regexp.MustCompile(`(?i)token|secret|passw|credential|cookie|authorization|key$`)
-)
-
-// showsText reports whether a message may quote the field's text. Any text could be a secret,
-// unless the field's name says that it is a state, or the user has written what it should be.
-func (f field) showsText() bool {
-	expected, _ := f.literal.(types.String)
-	return len(f.path) > 1 && (stateName.MatchString(f.name) || expected != "" && !secretName.MatchString(f.name))
-}
-
-// describeFields says what the fields that the expression names hold, one on each line.
-func (e *Expression) describeFields(in Input) string {
-	var lines []string
-	for _, f := range e.fields {
-		values := f.values(in)
-		if len(values) == 0 && !slices.Contains(f.path, nil) {
-			lines = append(lines, f.name+" is not set")
-		}
-		var shown []string
-		for _, value := range values {
-			switch value := value.(type) {
-			case types.Bool, types.Int, types.Uint:
-				shown = append(shown, fmt.Sprint(value))
-			case types.Double:
-				shown = append(shown, strconv.FormatFloat(float64(value), 'f', -1, 64))
-			case types.String:
-				if f.showsText() {
-					shown = append(shown, strconv.Quote(wait.OneLine(string(value))))
-				}
-			}
-		}
-		if len(shown) > 0 && !in.Sensitive {
-			lines = append(lines, f.name+" is "+wait.SomeOf(shown, 10))
-		}
-	}
-	slices.Sort(lines)
-	return strings.Join(slices.Compact(lines), "\n")
 }

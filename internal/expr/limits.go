@@ -2,10 +2,12 @@ package expr
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/functions"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
@@ -23,9 +25,13 @@ const (
 	// maxDepth is how deeply encoding/json lets a value be nested.
 	maxDepth = 10_000
 	// interruptEvery is how many steps of a loop run between two checks of the context.
-	interruptEvery = 100
+	interruptEvery = 1
+	// measureEvery is how many steps of a loop run between two checks of the memory limit, after the first.
+	// CEL measures the whole of the list that map or filter is building each time.
+	measureEvery = 32
 
-	tooLarge = "works on a value of more than 16 MiB, which is the limit"
+	tooLarge  = "works on a value of more than 16 MiB, which is the limit"
+	tooCostly = "costs more than a million CEL units, which is the limit"
 )
 
 // limits bounds the time and memory of one evaluation. The cost limit alone does not bound
@@ -40,7 +46,7 @@ func limits() []cel.ProgramOption {
 	return []cel.ProgramOption{
 		cel.CostLimit(maxCost),
 		cel.MemoryLimit(maxElements),
-		cel.MemoryTracking(types.MemoryTrackerSizeCalculator(sizes)),
+		cel.MemoryTracking(types.MemoryTrackerSizeCalculator(sizes), types.MemoryTrackerSampleInterval(measureEvery)),
 		cel.InterruptCheckFrequency(interruptEvery),
 	}
 }
@@ -54,6 +60,57 @@ func refuseUnboundedCalls(root ast.NavigableExpr) error {
 		}
 	}
 	return nil
+}
+
+// quadraticFunctions compare each item of one list with each item of another, or of the same one.
+var quadraticFunctions = []string{
+	"distinct", "hasAll", "hasAny", "hasExactly", "hasOnly", "sets.contains", "sets.equivalent", "sets.intersects",
+}
+
+// withBoundedListFunctions makes quadraticFunctions check the cost limit before they run. CEL charges
+// for a call only after it, which can be minutes later.
+func withBoundedListFunctions(env *cel.Env) (*cel.Env, error) {
+	var options []cel.EnvOption
+	for _, name := range quadraticFunctions {
+		declared := env.Functions()[name]
+		bindings, err := declared.Bindings()
+		if err != nil {
+			return nil, err
+		}
+		for _, overload := range declared.OverloadDecls() {
+			original := bindings[slices.IndexFunc(bindings, func(b *functions.Overload) bool { return b.Operator == overload.ID() })]
+			declare := cel.Overload
+			if overload.IsMemberFunction() {
+				declare = cel.MemberOverload
+			}
+			binding := cel.FunctionBinding(boundedComparisons(original))
+			options = append(options, cel.Function(name, declare(overload.ID(), overload.ArgTypes(), overload.ResultType(), binding)))
+		}
+	}
+	return env.Extend(options...)
+}
+
+func boundedComparisons(original *functions.Overload) functions.FunctionOp {
+	return func(args ...ref.Val) ref.Val {
+		first, last := args[0], args[len(args)-1]
+		switch {
+		case length(first)*length(last) > maxCost:
+			return types.NewErrFromString(tooCostly)
+		case len(args) == 1:
+			return original.Unary(first)
+		default:
+			return original.Binary(first, last)
+		}
+	}
+}
+
+func length(value ref.Val) types.Int {
+	list, ok := value.(traits.Lister)
+	if !ok {
+		return 0
+	}
+	size, _ := list.Size().(types.Int)
+	return size
 }
 
 // boundedStringFunctions overrides replace and join, whose result can be as long as the lengths

@@ -1,10 +1,13 @@
 package expr_test
 
 import (
+	"context"
 	"strings"
 	"testing"
+	"time"
 
 	"terraform-provider-readiness/internal/expr"
+	"terraform-provider-readiness/internal/wait"
 )
 
 func TestAValueThatDoublesHitsALimit(t *testing.T) {
@@ -75,4 +78,35 @@ func TestALargeObjectIsWithinTheLimits(t *testing.T) {
 	} {
 		wantVerdict(t, source, compiled(t, source).Ready(t.Context(), in), ready, "")
 	}
+}
+
+func numbers(count int) expr.Input {
+	ids := make([]any, count)
+	for i := range ids {
+		ids[i] = int64(i)
+	}
+	return expr.ObjectInput(map[string]any{"ids": ids})
+}
+
+// Without the limits, each of these takes a minute or more.
+func TestALongListIsLinearOrRefusedAtOnce(t *testing.T) {
+	in := numbers(60_000)
+	for source, want := range map[string]wait.State{
+		`object.ids.all(i, i < size(object.ids))`: ready,
+		`object.ids.distinct() != []`:             failed,
+		`object.ids.hasAll(object.ids)`:           failed,
+		`object.ids.hasExactly(object.ids)`:       failed,
+		`sets.equivalent(object.ids, object.ids)`: failed,
+	} {
+		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+		wantVerdict(t, source, compiled(t, source).Ready(ctx, in), want, "")
+		cancel()
+	}
+}
+
+func TestAnEvaluationEndsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	const source = `object.ids.all(i, i in object.ids)`
+	wantVerdict(t, source, compiled(t, source).Ready(ctx, numbers(60_000)), pending, "was interrupted")
 }

@@ -23,7 +23,7 @@ func (e *Expression) typeMismatch(in Input) (advice string, required bool) {
 		for _, value := range f.values(in) {
 			switch {
 			case isQuoted(f.literal, value):
-				return fmt.Sprintf("%s is not a string, so write %s without quotes", f.name, strings.ToLower(fmt.Sprint(f.literal))), f.required
+				return fmt.Sprintf("%s is not a string, so compare it with a value without quotes", f.name), f.required
 			case isQuoted(value, f.literal):
 				return fmt.Sprintf("%s is a string, so %s", f.name, stringAdvice(value, f.literal)), f.required
 			}
@@ -48,12 +48,12 @@ func isQuoted(text, other ref.Val) bool {
 }
 
 func stringAdvice(value, literal ref.Val) string {
-	written := fmt.Sprint(literal)
-	if literal.Type() != types.BoolType {
-		return fmt.Sprintf("write '%s' in quotes, or convert the field with int() or double()", written)
+	switch {
+	case literal.Type() != types.BoolType:
+		return "put the number in quotes, or convert the field with int() or double()"
+	case value == types.String("True"), value == types.String("False"):
+		return "write 'True' or 'False' in quotes"
+	default:
+		return "write 'true' or 'false' in quotes"
 	}
-	if value == types.String("True") || value == types.String("False") {
-		written = strings.ToUpper(written[:1]) + written[1:]
-	}
-	return fmt.Sprintf("write '%s' in quotes", written)
 }

@@ -26,7 +26,7 @@ func Outputs(ctx context.Context, in Input, outputs map[string]*Expression) (map
 			values[name], err = outputText(value)
 		}
 		if err != nil {
-			return nil, err.verdict(fmt.Sprintf("output %q", name))
+			return nil, outputs[name].errorVerdict(fmt.Sprintf("output %q", name), err, in)
 		}
 	}
 	return values, wait.Verdict{State: wait.Ready}

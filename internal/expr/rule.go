@@ -20,10 +20,10 @@ func (r Rule) Judge(ctx context.Context, in Input, builtIn func() wait.Verdict) 
 		failed, err := r.FailedWhen.evalBool(ctx, in)
 		switch {
 		case failed:
-			return nil, wait.Failedf("failed_when is true: %s", r.FailedWhen).Detailf("%s", r.FailedWhen.describeFields(in))
+			return nil, r.FailedWhen.WithValues(wait.Failedf("failed_when is true"), in)
 		// A missing field is no failure: something that never fails may never report one.
 		case err != nil && !err.missing:
-			return nil, r.FailedWhen.withTypeMismatch(err.verdict("failed_when"), in)
+			return nil, r.FailedWhen.withTypeMismatch(r.FailedWhen.errorVerdict("failed_when", err, in), in)
 		}
 		if mismatch, _ := r.FailedWhen.typeMismatch(in); mismatch != "" {
 			warnings = append(warnings, "failed_when may never be true: "+mismatch+".")
@@ -47,17 +47,17 @@ func (r Rule) Judge(ctx context.Context, in Input, builtIn func() wait.Verdict) 
 	return values, verdict
 }
 
-// Ready evaluates the expression as a ready_when. When it is false, the verdict's Detail shows
+// Ready evaluates the expression as a ready_when. When it is false, the verdict shows
 // the fields that it names.
 func (e *Expression) Ready(ctx context.Context, in Input) wait.Verdict {
 	ready, err := e.evalBool(ctx, in)
 	switch {
 	case err != nil:
-		return e.withTypeMismatch(err.verdict("ready_when"), in)
+		return e.withTypeMismatch(e.errorVerdict("ready_when", err, in), in)
 	case ready:
 		return wait.Readyf("ready_when is true")
 	}
-	verdict := wait.Pendingf("ready_when is false: %s", e).Detailf("%s", e.describeFields(in))
+	verdict := e.WithValues(wait.Pendingf("ready_when is false"), in)
 	return e.withTypeMismatch(verdict, in)
 }
 

@@ -12,8 +12,6 @@ import (
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/ext"
-
-	"terraform-provider-readiness/internal/wait"
 )
 
 // Type is the type of a variable.
@@ -53,12 +51,16 @@ func NewScope(example string, variables map[string]Type) *Scope {
 		for name, variableType := range variables {
 			options = append(options, cel.Variable(name, variableType))
 		}
-		return cel.NewEnv(append(options, boundedStringFunctions()...)...)
+		base, err := cel.NewEnv(append(options, boundedStringFunctions()...)...)
+		if err != nil {
+			return nil, err
+		}
+		return withBoundedListFunctions(base)
 	})
 	return &Scope{names: slices.Sorted(maps.Keys(variables)), example: example, env: env}
 }
 
-// Compile compiles an expression of any type, as an output may be.
+// Compile compiles an expression of any type, as an output may be. The error does not quote the source.
 func (s *Scope) Compile(source string) (*Expression, error) {
 	if len(source) > MaxBytes {
 		return nil, fmt.Errorf("the expression has %d bytes, and the limit is %d KiB", len(source), MaxBytes>>10)
@@ -71,8 +73,8 @@ func (s *Scope) Compile(source string) (*Expression, error) {
 		return nil, fmt.Errorf("setting up CEL: %w", err)
 	}
 	checked, issues := env.Compile(source)
-	if err := issues.Err(); err != nil {
-		return nil, fmt.Errorf("this is not a valid CEL expression over `%s`, such as %s:\n%w", strings.Join(s.names, "`, `"), s.example, err)
+	if issues.Err() != nil {
+		return nil, fmt.Errorf("this is not a valid CEL expression over `%s`, such as %s:\n%s", strings.Join(s.names, "`, `"), s.example, describeIssues(issues))
 	}
 	root := ast.NavigateAST(checked.NativeRep())
 	if err := refuseUnboundedCalls(root); err != nil {
@@ -80,11 +82,12 @@ func (s *Scope) Compile(source string) (*Expression, error) {
 	}
 	program, err := env.Program(checked, limits()...)
 	if err != nil {
-		return nil, fmt.Errorf("this is not a valid CEL expression: %w", err)
+		return nil, fmt.Errorf("this is not a valid CEL expression: %s", describeMessage(err.Error()))
 	}
 	return &Expression{
 		source:     source,
-		line:       wait.OneLine(source),
+		positions:  checked.NativeRep().SourceInfo(),
+		constants:  constants(root),
 		fields:     namedFields(root, s.names),
 		resultType: checked.OutputType(),
 		program:    program,

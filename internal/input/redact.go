@@ -3,8 +3,9 @@ package input
 import (
 	"cmp"
 	"maps"
-	"regexp"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -18,15 +19,17 @@ const minSecretLength = 8
 
 // secretShapes each match a credential, also when it is quoted, on one line or cut short.
 // A capture group is the label in front of the credential, which stays.
-var secretShapes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(strings.Join([]string{
-		`(BEGIN [A-Z ]*PRIVATE KEY-----)[\w+/=\\\s]+`,
-		`([\s"{,](?:(?:id|access|refresh|client)[-_])?(?:token|password|secret|key-data)\\?"?: *\\?["']?)[\w.+/=~-]{16,}`, // a field of YAML or JSON
-		`\bya29\.[\w.-]+`, // a Google access token
-		`\b(?:eyJ|ewo|ew0K|LS0tLS1|YXBpVmVy)[\w.+/=-]{40,}`, // a JWT, or base64 of JSON, PEM or a kubeconfig
-		`[A-Za-z0-9+/=]{200,}`,                              // base64 of anything else
-	}, "|"))
-})
+var secretShapes = lazyRegexp(strings.Join([]string{
+	`(BEGIN [A-Z ]*PRIVATE KEY-----)[\w+/=\\\s]+`,
+	`([\s"{,](?:(?:id|access|refresh|client)[-_])?(?:` + credentialWords + `)\\?"?: *\\?["']?)[\w.+/=~-]{16,}`, // a field of YAML or JSON
+	`(\b(?:Bearer|Basic) )[\w.+/=~-]{16,}`,                                                                     // an Authorization header
+	`\bya29\.[\w.-]+`,                                                                                          // a Google access token
+	`\b(?:eyJ|ewo|ew0K|LS0tLS1|YXBpVmVy)[\w.+/=-]{40,}`,                                                        // a JWT, or base64 of JSON, PEM or a kubeconfig
+	`[A-Za-z0-9+/=]{200,}`,                                                                                     // base64 of anything else
+}, "|"))
+
+// assignment is a secret in a connection string or a command line. A value that starts with "$" is a reference.
+var assignment = lazyRegexp(`(?i)(?:` + credentialWords + `)=(?:'[^'$]+'|[^\s;&#"'$(][^\s;&#"]*)`)
 
 // known holds the secrets that this process has been given or has fetched.
 var known = struct {
@@ -44,10 +47,24 @@ func AddSecret(secret string) {
 	known.Lock()
 	defer known.Unlock()
 	for _, text := range []string{secret, token} {
-		if len(text) >= minSecretLength && !known.secrets[text] {
-			known.secrets[text], known.replacer = true, nil
+		if len(text) < minSecretLength || known.secrets[text] {
+			continue
 		}
+		// A message may quote the secret, or a URL that holds it.
+		quoted := strconv.Quote(text)
+		for _, form := range []string{text, quoted[1 : len(quoted)-1], url.QueryEscape(text)} {
+			known.secrets[form] = true
+		}
+		known.replacer = nil
 	}
+}
+
+// RedactText removes one possible secret from a text, unless it is so short that it may be there by chance.
+func RedactText(text, secret string) string {
+	if len(secret) < minSecretLength {
+		return text
+	}
+	return strings.ReplaceAll(text, secret, Redacted)
 }
 
 func knownSecrets() *strings.Replacer {
@@ -64,12 +81,13 @@ func knownSecrets() *strings.Replacer {
 	return known.replacer
 }
 
-// Redact removes from a message the secrets given to AddSecret, and any text that has the shape of a
-// credential. The shapes matter because messages quote names and paths, and nothing tells a
+// Redact removes from a message the secrets given to AddSecret, those of URLs, and any text that has the shape
+// of a credential. The shapes matter because messages quote names and paths, and nothing tells a
 // provider that a secret was put in such an argument by mistake. It also drops control characters,
 // with which a server's text could rewrite the terminal.
 func Redact(message string) string {
-	message = secretShapes().ReplaceAllString(knownSecrets().Replace(message), "${1}${2}"+Redacted)
+	message = secretShapes().ReplaceAllString(knownSecrets().Replace(message), "${1}${2}${3}"+Redacted)
+	message = redactAssignments(redactURLs(message))
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' {
 			return ' '
@@ -78,17 +96,19 @@ func Redact(message string) string {
 	}, message)
 }
 
+func redactAssignments(message string) string {
+	if !strings.Contains(message, "=") {
+		return message
+	}
+	return assignment().ReplaceAllStringFunc(message, func(text string) string {
+		name, value, _ := strings.Cut(text, "=")
+		// Conditions are written in this way too.
+		if slices.Contains([]string{"true", "false", "unknown"}, strings.ToLower(strings.TrimRight(value, ".,:)"))) {
+			return text
+		}
+		return name + "=" + Redacted
+	})
+}
+
 // RedactLine is Redact for a message that must fit on one line.
 func RedactLine(message string) string { return strings.Join(strings.Fields(Redact(message)), " ") }
-
-var (
-	secretWord = regexp.MustCompile(`(?i)secret|token|pass|pwd|key|credential|auth|cookie|session|signature`)
-	// ordinaryText is words and numbers with separators between them: production, us-east-1, /etc/ssl.
-	ordinaryText = regexp.MustCompile(`^[~./]*(?:(?:[A-Za-z][a-z]{0,15}\d{0,3}|\d{1,12})(?:[-_./:]+|$))+$`)
-)
-
-// MayBeSecret reports whether the value of an environment variable or a header should be redacted.
-// Ordinary words under an ordinary name are not, since messages use those words for other things.
-func MayBeSecret(name, value string) bool {
-	return secretWord.MatchString(name+" "+value) || !ordinaryText.MatchString(value)
-}

@@ -110,11 +110,11 @@ func checkAuthority(u *url.URL) error {
 	return err
 }
 
-// DisplayURL returns u without the parts that may be secret: user, password, query and fragment.
+// DisplayURL returns u without the parts that may be secret: user, password, query, fragment, and tokens in its path.
 func DisplayURL(u *url.URL) string {
 	// A path parameter, as in ";jsessionid=…", can hold a secret as a query can.
 	path, _, _ := strings.Cut(u.EscapedPath(), ";")
-	return u.Scheme + "://" + u.Host + path
+	return u.Scheme + "://" + u.Host + input.RedactPath(u.Host, path)
 }
 
 // AddURLSecrets registers the secrets in a URL, so that later messages redact them. A server may echo them
@@ -125,11 +125,13 @@ func AddURLSecrets(u *url.URL) {
 		input.AddSecret(password)
 		input.AddSecret(basicAuth(u.User))
 	}
+	for _, token := range input.TokensInPath(u.Host, u.EscapedPath()) {
+		input.AddSecret(token)
+	}
 	for name, values := range u.Query() {
 		for _, value := range values {
 			if input.MayBeSecret(name, value) {
 				input.AddSecret(value)
-				input.AddSecret(url.QueryEscape(value))
 			}
 		}
 	}

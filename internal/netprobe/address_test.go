@@ -25,6 +25,7 @@ func TestURLsShowNoSecret(t *testing.T) {
 	for given, want := range map[string]string{
 		"https://me:secret@a.example:8443/x%20y?key=secret#secret": "https://a.example:8443/x%20y",
 		"HTTP://secret@a.example/login;jsessionid=secret":          "http://a.example/login",
+		"https://a.example/hook/Zk3Jq9XbT2mWv8Lp/up":               "https://a.example/hook/(sensitive)/up",
 		"http://[::1]:80":   "http://[::1]:80",
 		"a.example/?secret": "", "ftp://me:secret@a.example": "", "http://me:secret/@a.example": "", "http://me:%secret@a": "",
 		"https:///?secret": "", "http://:80/secret": "", "http://a:0/?secret": "",

@@ -26,8 +26,8 @@ const maxBodyBytes = 4 << 20
 type Redirects int
 
 const (
-	// FollowAndWarn follows it, and warns if nothing shows that the page reached is the one meant.
-	FollowAndWarn Redirects = iota
+	// FollowWithinSite follows it, but a page on another host passes only if its content shows that it is the one meant.
+	FollowWithinSite Redirects = iota
 	// Follow follows it.
 	Follow
 	// Stay takes the redirect as the answer.

@@ -37,7 +37,7 @@ func (h *HTTP) judge(ctx context.Context, at hop, got reply) (map[string]string,
 	// An error page need not have the fields and types that the expressions expect, so an expression
 	// that cannot be evaluated on it is no failure.
 	if verdict.State != wait.Ready && (h.Rule.FailedWhen == nil || h.Rule.FailedWhen.Ready(ctx, in).State != wait.Ready) {
-		return nil, h.withReadyWhenFields(ctx, verdict, in)
+		return nil, h.withReadyWhenFields(verdict, got.status, in)
 	}
 	values, judged := h.Rule.Judge(ctx, in, func() wait.Verdict { return verdict })
 	if judged.Reason != verdict.Reason {
@@ -46,11 +46,11 @@ func (h *HTTP) judge(ctx context.Context, at hop, got reply) (map[string]string,
 	return values, judged
 }
 
-// withReadyWhenFields adds the JSON fields that make ready_when false to a verdict on the status.
+// withReadyWhenFields adds the JSON fields that ready_when names to a verdict on the status.
 // Many health endpoints answer 503 with a body that says what is down.
-func (h *HTTP) withReadyWhenFields(ctx context.Context, verdict wait.Verdict, in expr.Input) wait.Verdict {
-	if _, isJSON := in.Variables["json"]; isJSON && verdict.Detail == "" && h.Rule.ReadyWhen.Reads("json") {
-		verdict.Detail = h.Rule.ReadyWhen.Ready(ctx, in).Detail
+func (h *HTTP) withReadyWhenFields(verdict wait.Verdict, status int, in expr.Input) wait.Verdict {
+	if _, isJSON := in.Variables["json"]; isJSON && !h.accepts(status) && h.Rule.ReadyWhen.Reads("json") {
+		return h.Rule.ReadyWhen.WithValues(verdict, in)
 	}
 	return verdict
 }

@@ -80,23 +80,38 @@ func sameServer(from, to *url.URL) bool {
 	return to.Scheme == "https" && a.Host == b.Host && a.Port == "80" && b.Port == "443"
 }
 
-// identifiesPage reports whether the gate would notice a login page in place of the service's.
+// identifiesPage reports whether the user has said what the page must hold, so that a login page would not pass.
 func (h *HTTP) identifiesPage() bool {
 	return h.BodyRegex != nil || slices.ContainsFunc([]string{"headers", "body", "json"}, h.Rule.ReadyWhen.Reads)
 }
 
-// afterRedirects makes a verdict say where the check ended, if that is not where it began.
+// onSite reports whether a URL has the host that the user named, in url or in a Host header.
+// "www." and the port make no difference.
+func (h *HTTP) onSite(u *url.URL) bool {
+	site := func(host string) string { return strings.TrimPrefix(strings.TrimSuffix(host, "."), "www.") }
+	named, _ := ParseAddress(h.Header.Get("Host"))
+	return slices.Contains([]string{site(addressOf(h.URL).Host), site(named.Host)}, site(addressOf(u).Host))
+}
+
+// afterRedirects makes a verdict say where the check ended, if that is not where it began. By default,
+// a page that nothing identifies does not pass on another site, and passes with a warning on this one.
 func (h *HTTP) afterRedirects(at hop, verdict wait.Verdict) wait.Verdict {
 	if at.redirects == 0 {
 		return verdict
 	}
 	verdict.Reason = "redirected to " + DisplayURL(at.url) + ": " + verdict.Reason
-	samePage := at.sameOrigin && strings.TrimSuffix(at.url.Path, "/") == strings.TrimSuffix(h.URL.Path, "/")
-	if verdict.State == wait.Ready && !samePage && !h.identifiesPage() && h.Redirects == FollowAndWarn {
-		return verdict.Warnf("The answer came from %s, after a redirect. If that is a login or holding page, it says nothing "+
-			"about the service: check its content with body_regex or ready_when, or set follow_redirects = false. "+
-			"If it is the page you mean, set follow_redirects = true.",
-			DisplayURL(at.url))
+	if verdict.State != wait.Ready || h.Redirects != FollowWithinSite || h.identifiesPage() {
+		return verdict
 	}
-	return verdict
+	const ifMeant = "If it is the page you mean, set follow_redirects = true, or say what it must hold with ready_when or body_regex."
+	switch {
+	case !h.onSite(at.url):
+		return wait.Pendingf("%s, but that is another host than %s", verdict.Reason, h.URL.Hostname()).
+			Hintf("A sign-on or holding page answers whether or not the service is up: send credentials, or use a path that needs none. " + ifMeant)
+	case strings.TrimSuffix(at.url.Path, "/") != strings.TrimSuffix(h.URL.Path, "/"):
+		return verdict.Warnf("The answer came from %s, after a redirect. If that is a login or holding page, it says nothing about the service: "+
+			"set follow_redirects = false. "+ifMeant, DisplayURL(at.url))
+	default:
+		return verdict
+	}
 }

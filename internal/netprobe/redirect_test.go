@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"terraform-provider-readiness/internal/expr"
 	"terraform-provider-readiness/internal/wait"
 	"terraform-provider-readiness/internal/wait/waittest"
 )
@@ -105,6 +107,46 @@ func TestLoginPage(t *testing.T) {
 			waittest.Want(t, verdict, c.want, c.phrase)
 			if len(verdict.Warnings) != c.warnings {
 				t.Errorf("got warnings %q, want %d", verdict.Warnings, c.warnings)
+			}
+		})
+	}
+}
+
+func TestAnotherHostPassesOnlyIfThePageIsIdentified(t *testing.T) {
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if to := r.URL.Query().Get("to"); to != "" {
+			http.Redirect(w, r, to, http.StatusFound)
+			return
+		}
+		_, _ = io.WriteString(w, "Sign in")
+	})
+	via, _ := httpProxy(t, addressOfServer(server))
+	readyWhen := func(source string) expr.Rule { return expr.Rule{ReadyWhen: must(HTTPScope.CompileBool(source))} }
+	for name, c := range map[string]struct {
+		from, to string
+		probe    HTTP
+		want     wait.State
+	}{
+		"sign-on":           {"app.test", "sso.test", HTTP{}, wait.Pending},
+		"a subdomain":       {"app.test", "login.app.test", HTTP{}, wait.Pending},
+		"only the status":   {"app.test", "sso.test", HTTP{Rule: readyWhen("status == 200")}, wait.Pending},
+		"to www":            {"app.test", "WWW.app.test", HTTP{}, wait.Ready},
+		"from www":          {"www.app.test", "app.test.", HTTP{}, wait.Ready},
+		"another port":      {"app.test", "app.test:8080", HTTP{}, wait.Ready},
+		"there and back":    {"app.test", "sso.test/?to=http://app.test", HTTP{}, wait.Ready},
+		"meant":             {"app.test", "sso.test", HTTP{Redirects: Follow}, wait.Ready},
+		"body_regex":        {"app.test", "sso.test", HTTP{BodyRegex: regexp.MustCompile("Sign")}, wait.Ready},
+		"ready_when":        {"app.test", "sso.test", HTTP{Rule: readyWhen("body.contains('Sign')")}, wait.Ready},
+		"the Host header's": {"192.0.2.7", "www.app.test", HTTP{Client: Client{Header: http.Header{"Host": {"app.test:80"}}}}, wait.Ready},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.probe.URL = must(ParseURL("http://" + c.from + "/?to=" + url.QueryEscape("http://"+c.to)))
+			c.probe.Method = http.MethodGet
+			c.probe.Proxy = via
+			verdict := checkHTTP(t, &c.probe)
+			waittest.Want(t, verdict, c.want, "HTTP 200")
+			if len(verdict.Warnings) > 0 {
+				t.Errorf("got the warnings %q", verdict.Warnings)
 			}
 		})
 	}

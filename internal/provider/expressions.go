@@ -15,17 +15,27 @@ type expressionArgs struct {
 }
 
 func (a expressionArgs) compile(scope *expr.Scope) (expr.Rule, error) {
-	var rule expr.Rule
-	err := errors.Join(
+	outputs, err := compileOutputs(scope, a.Outputs)
+	rule := expr.Rule{Outputs: outputs}
+	err = errors.Join(
 		parseInto(&rule.ReadyWhen, "ready_when", a.ReadyWhen, scope.CompileBool),
 		parseInto(&rule.FailedWhen, "failed_when", a.FailedWhen, scope.CompileBool),
+		err,
 	)
-	if a.Outputs != nil {
-		rule.Outputs = map[string]*expr.Expression{}
-	}
-	for name, source := range a.Outputs {
-		expression, compileErr := scope.Compile(source)
-		rule.Outputs[name], err = expression, errors.Join(err, gate.On("outputs", compileErr))
-	}
 	return rule, err
+}
+
+// compileOutputs compiles the argument outputs. The result is nil if that is not set.
+func compileOutputs(scope *expr.Scope, sources map[string]string) (map[string]*expr.Expression, error) {
+	if sources == nil {
+		return nil, nil
+	}
+	outputs := map[string]*expr.Expression{}
+	var errs []error
+	for name, source := range sources {
+		expression, err := scope.Compile(source)
+		outputs[name] = expression
+		errs = append(errs, gate.On("outputs", err))
+	}
+	return outputs, errors.Join(errs...)
 }

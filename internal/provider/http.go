@@ -3,8 +3,10 @@ package provider
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"time"
 
@@ -36,7 +38,7 @@ var httpGate = definition[httpArgs, httpOut]{
 	Attributes: slices.Concat(requestAttributes, []gate.Attribute{
 		{
 			Name: "url", Required: true, Check: gate.Parses(netprobe.ParseURL),
-			Description: "An `http://` or `https://` URL. Its user, password and query are sent, but left out of `id` and of every message.",
+			Description: "An `http://` or `https://` URL. Its user, password and query, and a token in its path, are sent, but left out of `id` and of every message.",
 		},
 		{
 			Name: "method", Check: gate.OneOf(http.MethodGet, http.MethodHead, http.MethodPost, http.MethodOptions),
@@ -48,13 +50,13 @@ var httpGate = definition[httpArgs, httpOut]{
 			Description: "The statuses that mean ready. Default: any 2xx. A redirect that is listed here is not followed.",
 		},
 		{
-			Name: "body_regex", Check: filled(gate.Parses(regexp.Compile)),
+			Name: "body_regex", Check: filled(gate.Parses(compileRegex)),
 			Description: "An [RE2](https://github.com/google/re2/wiki/Syntax) expression that must match somewhere in the first 4 MiB of the body.",
 		},
 		{
-			Name: "follow_redirects", Kind: gate.Bool,
-			Description: "`true` follows up to ten redirects, `false` none. Left out, they are followed, with a warning if the gate " +
-				"passes on another page and neither `body_regex` nor `ready_when` shows that it is the right one.",
+			Name: "follow_redirects", Kind: gate.Bool, Role: gate.Tuning,
+			Description: "`true` follows redirects wherever they lead, and `false` follows none. Left out, they are followed, but a page on " +
+				"another host is pending unless `ready_when` or `body_regex` says what it must hold.",
 		},
 		{
 			Name: "ready_when", Check: filled(gate.Parses(netprobe.HTTPScope.CompileBool)),
@@ -70,7 +72,7 @@ var httpGate = definition[httpArgs, httpOut]{
 		},
 		{Name: "values", Kind: gate.StringMap, Role: gate.Output, Description: "The value of each of `outputs`; a list or a map is JSON. Null without `outputs`."},
 		{Name: "status_code", Kind: gate.Int, Role: gate.Output, Description: "The status that passed."},
-		{Name: "final_url", Role: gate.Output, Description: "The URL of the answer that passed, after redirects, without user, password or query."},
+		{Name: "final_url", Role: gate.Output, Description: "The URL of the answer that passed, after redirects, without the parts that `id` leaves out."},
 	}),
 	Validate: httpArgs.validate,
 	Bind:     bindHTTP,
@@ -124,6 +126,15 @@ func (a httpArgs) probe() (*netprobe.HTTP, error) {
 	}
 	return probe, errors.Join(clientErr, ruleErr,
 		parseInto(&probe.URL, "url", a.URL, netprobe.ParseURL),
-		parseInto(&probe.BodyRegex, "body_regex", a.BodyRegex, regexp.Compile),
+		parseInto(&probe.BodyRegex, "body_regex", a.BodyRegex, compileRegex),
 	)
+}
+
+// compileRegex is regexp.Compile with an error that does not quote the pattern, which may hold a sensitive variable.
+func compileRegex(pattern string) (*regexp.Regexp, error) {
+	compiled, err := regexp.Compile(pattern)
+	if invalid, ok := errors.AsType[*syntax.Error](err); ok {
+		return nil, fmt.Errorf("this is not a valid RE2 expression: %s", invalid.Code)
+	}
+	return compiled, err
 }

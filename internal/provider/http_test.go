@@ -189,3 +189,50 @@ func TestHTTPExpressionsDecideAndGiveValues(t *testing.T) {
 		w.WantAttribute("readiness_http.release", "values", `{"build":"7"}`)
 	})
 }
+
+func TestHTTPSignOnPageOnAnotherHostIsPendingAndSecretsStayHidden(t *testing.T) {
+	cli.Each(t, func(t *testing.T, c cli.CLI) {
+		const token = "Zk3Jq9XbT2mWv8LpR4sYc7Hn"
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if host, port, _ := net.SplitHostPort(r.Host); host == "app.localhost" {
+				http.Redirect(w, r, "http://sso.localhost:"+port+r.URL.Path, http.StatusFound)
+			}
+			io.WriteString(w, `{"build": "hunter2"}`)
+		}))
+		t.Cleanup(server.Close)
+		site := strings.Replace(server.URL, "127.0.0.1", "app.localhost", 1)
+		w := c.Workspace(t)
+		w.Setenv("TF_VAR_token", token)
+		w.Setenv("TF_VAR_build", "hunter2")
+		configure := func(arguments string) {
+			w.Configf(`
+				variable "token" { sensitive = true }
+				variable "build" { sensitive = true }
+				resource "readiness_http" "it" {
+				  url = "%s/${var.token}/up"
+				  %s
+				}`, site, arguments)
+		}
+		var shown string
+
+		configure("failed_when = \"json.build == '${var.build}'\"")
+		result := w.TryApply()
+		result.WantError("/(sensitive)/up will not be ready", "json.build is the value in the expression")
+		shown += result.Stdout + result.Stderr + result.Progress
+
+		configure(`timeouts { create = "0s" }`)
+		w.TryApply().WantError("that is another host than app.localhost", "follow_redirects = true")
+
+		configure("follow_redirects = true")
+		result = w.Apply().WantNoWarnings()
+		shown += result.Stdout + result.Stderr + result.Progress
+		if strings.Contains(shown, token) || strings.Contains(shown, "hunter2") {
+			t.Errorf("a sensitive variable is shown:\n%s", shown)
+		}
+		w.WantAttribute("readiness_http.it", "id", site+"/(sensitive)/up")
+
+		// A replaced gate would check again, and fail.
+		configure("follow_redirects = false")
+		w.Apply()
+	})
+}

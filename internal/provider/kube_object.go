@@ -56,12 +56,9 @@ func validateKubeObject(args kubeObjectArgs) error {
 func bindKubeObject(e *env, args kubeObjectArgs) (gate.Subject[kubeObjectOutputs], error) {
 	client, target, err := args.bind(e)
 	rule, ruleErr := args.rule()
-	err = errors.Join(err, ruleErr)
-	wanted := objects.Objects{Target: target, MinCount: int(gate.Or(args.MinCount, 1)), Rule: rule, Outputs: map[string]*expr.Expression{}}
-	for name, source := range args.Outputs {
-		expression, compileErr := expr.Object.Compile(source)
-		wanted.Outputs[name], err = expression, errors.Join(err, gate.On("outputs", compileErr))
-	}
+	outputs, outputsErr := compileOutputs(expr.Object, args.Outputs)
+	err = errors.Join(err, ruleErr, outputsErr)
+	wanted := objects.Objects{Target: target, MinCount: int(gate.Or(args.MinCount, 1)), Rule: rule, Outputs: outputs}
 	if err != nil {
 		return gate.Subject[kubeObjectOutputs]{}, err
 	}

@@ -40,7 +40,7 @@ var rules = []struct {
 	{conditions: map[string]string{"Synced": "True", "Paused": "False"}, row: row{only("Synced=True"), pending, "Paused is not reported"}},
 	{conditions: map[string]string{"Ready": "True"}, row: row{staleReady, pending, "generation 1"}},
 	{conditions: map[string]string{"Ready": "True"}, row: row{only("Stalled=True:BadURL"), pending, "BadURL"}},
-	{conditions: map[string]string{"Ready": "True"}, readyWhen: "false", row: row{only("Ready=True"), pending, "ready_when is false: false"}},
+	{conditions: map[string]string{"Ready": "True"}, readyWhen: "false", row: row{only("Ready=True"), pending, "ready_when is false"}},
 	{conditions: map[string]string{"Ready": "True"}, readyWhen: "true", row: row{only("Ready=False"), pending, "Ready is False"}},
 
 	{readyWhen: "true", row: row{``, ready, ""}},
