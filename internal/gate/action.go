@@ -13,7 +13,7 @@ func (g *gateAction[E, Args, Out]) Metadata(_ context.Context, _ action.Metadata
 }
 
 func (g *gateAction[E, Args, Out]) Schema(_ context.Context, _ action.SchemaRequest, resp *action.SchemaResponse) {
-	resp.Schema = g.fullSchema(asAction).actionSchema()
+	resp.Schema = g.fullSchema(asAction).ActionSchema()
 }
 
 func (g *gateAction[E, Args, Out]) Configure(_ context.Context, req action.ConfigureRequest, _ *action.ConfigureResponse) {

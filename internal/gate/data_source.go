@@ -13,7 +13,7 @@ func (g *gateDataSource[E, Args, Out]) Metadata(_ context.Context, _ datasource.
 }
 
 func (g *gateDataSource[E, Args, Out]) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
-	resp.Schema = g.fullSchema(asDataSource).dataSourceSchema()
+	resp.Schema = g.fullSchema(asDataSource).DataSourceSchema()
 }
 
 func (g *gateDataSource[E, Args, Out]) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {

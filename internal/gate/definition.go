@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -19,8 +20,8 @@ type Definition[E Env, Args, Out any] struct {
 	Name string
 	// Description is Markdown: one or two sentences that start "Waits until".
 	Description string
-	Attributes  []Attribute
-	Blocks      []Block
+	Attributes  []schema.Attribute
+	Blocks      []schema.Block
 
 	// StableFor and PollInterval are the defaults of stable_for and poll_interval.
 	StableFor    time.Duration
@@ -85,10 +86,10 @@ func (d Definition[E, Args, Out]) Action() action.Action {
 }
 
 // gateSchema is the part of the schema that Args and Out describe.
-func (d Definition[E, Args, Out]) gateSchema() Block {
-	schema := Block{Attributes: d.Attributes, Blocks: d.Blocks}
+func (d Definition[E, Args, Out]) gateSchema() schema.Block {
+	block := schema.Block{Attributes: d.Attributes, Blocks: d.Blocks}
 	if d.Validate != nil {
-		schema.Rule = NewRule(d.Validate)
+		block.Rule = schema.NewRule(d.Validate)
 	}
-	return schema
+	return block
 }

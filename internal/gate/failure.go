@@ -48,7 +48,7 @@ func (f failure) singleCheck() bool { return f.policy.Timeout == 0 }
 
 func (f failure) detail() string {
 	if f.singleCheck() {
-		return paragraphs("Checked once: "+sentence(f.Last.Reason), indent(f.Last.Detail), indent(f.explanation), sentence(f.Last.Hint))
+		return paragraphs("Checked once: "+wait.Sentence(f.Last.Reason), indent(f.Last.Detail), indent(f.explanation), wait.Sentence(f.Last.Hint))
 	}
 	last := fmt.Sprintf("Waited %s. Last seen: %s", wait.FormatDuration(f.Elapsed), strings.TrimSuffix(f.Last.Reason, "."))
 	if f.Unchanged >= time.Second {
@@ -98,7 +98,7 @@ func (f failure) nextStep() string {
 	default:
 		advice = fmt.Sprintf("If it only needs longer, raise timeouts.%s.", f.op)
 	}
-	next := "Next: " + strings.TrimSpace(sentence(f.Last.Hint)+" "+advice)
+	next := "Next: " + strings.TrimSpace(wait.Sentence(f.Last.Hint)+" "+advice)
 	if f.op == opDelete {
 		return paragraphs(next+" A destroy uses the settings last applied; to skip this wait, set "+skipDestroyWaitsVariable+"=1.", unknownConnectionAdvice)
 	}

@@ -11,13 +11,15 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-readiness/internal/gate/progress"
+	"terraform-provider-readiness/internal/gate/schema"
+	"terraform-provider-readiness/internal/gate/tfvalue"
 	"terraform-provider-readiness/internal/wait"
 )
 
-type fixedEnv Knownness
+type fixedEnv schema.Knownness
 
-func (e fixedEnv) Knownness() Knownness { return Knownness(e) }
-func (fixedEnv) Warnings() []string     { return nil }
+func (e fixedEnv) Knownness() schema.Knownness { return schema.Knownness(e) }
+func (fixedEnv) Warnings() []string            { return nil }
 
 type doorArgs struct {
 	Name   string            `tfsdk:"name"`
@@ -46,27 +48,27 @@ type doorOut struct {
 func door(verdict wait.Verdict) Definition[fixedEnv, doorArgs, doorOut] {
 	return Definition[fixedEnv, doorArgs, doorOut]{
 		Name: "door", StableFor: 5 * time.Second, PollInterval: time.Second,
-		Attributes: []Attribute{
+		Attributes: []schema.Attribute{
 			{Name: "name", Required: true},
-			{Name: "ports", Kind: Ints, CheckInt: Between(1, 65535)},
-			{Name: "labels", Kind: StringMap, Check: OneOf("on", "off"), CheckKey: OneOf("a", "b"), ConflictsWith: []string{"rule"}},
-			{Name: "pin_wo", Role: Credential, WriteOnly: true},
-			{Name: "colour", Role: Output},
+			{Name: "ports", Kind: schema.Ints, CheckInt: schema.Between(1, 65535)},
+			{Name: "labels", Kind: schema.StringMap, Check: schema.OneOf("on", "off"), CheckKey: schema.OneOf("a", "b"), ConflictsWith: []string{"rule"}},
+			{Name: "pin_wo", Role: schema.Credential, WriteOnly: true},
+			{Name: "colour", Role: schema.Output},
 		},
-		Blocks: []Block{
+		Blocks: []schema.Block{
 			{
 				Name:       "via",
-				Attributes: []Attribute{{Name: "host", Required: true}, {Name: "token", Role: Credential, Sensitive: true}},
-				Blocks:     []Block{{Name: "exec", Role: Credential, Attributes: []Attribute{{Name: "command"}}}},
+				Attributes: []schema.Attribute{{Name: "host", Required: true}, {Name: "token", Role: schema.Credential, Sensitive: true}},
+				Blocks:     []schema.Block{{Name: "exec", Role: schema.Credential, Attributes: []schema.Attribute{{Name: "command"}}}},
 			},
 			{
-				Name: "rule", Repeated: true, Attributes: []Attribute{{Name: "kind"}},
-				Rule: NewRule(func(r doorRule) error { return On("kind", OneOf("good", "fine")(r.Kind)) }),
+				Name: "rule", Repeated: true, Attributes: []schema.Attribute{{Name: "kind"}},
+				Rule: schema.NewRule(func(r doorRule) error { return schema.On("kind", schema.OneOf("good", "fine")(r.Kind)) }),
 			},
 		},
 		Validate: func(a doorArgs) error {
 			if a.Name == "wall" {
-				return errors.Join(On("name", errors.New("not a door")), On("via", On("host", errors.New("nor this"))))
+				return errors.Join(schema.On("name", errors.New("not a door")), schema.On("via", schema.On("host", errors.New("nor this"))))
 			}
 			return nil
 		},
@@ -81,14 +83,14 @@ func door(verdict wait.Verdict) Definition[fixedEnv, doorArgs, doorOut] {
 }
 
 // configOf reads a configuration from JSON, where the string "?" stands for an unknown value.
-func configOf(t *testing.T, schema Block, json string) tftypes.Value {
+func configOf(t *testing.T, block schema.Block, json string) tftypes.Value {
 	t.Helper()
 	//nolint:staticcheck // The only JSON reader for values that takes a type.
-	value, err := tftypes.ValueFromJSON([]byte(json), schema.resourceSchema().Type().TerraformType(t.Context()))
+	value, err := tftypes.ValueFromJSON([]byte(json), block.ResourceSchema().Type().TerraformType(t.Context()))
 	if err == nil {
 		value, err = tftypes.Transform(value, func(_ *tftypes.AttributePath, v tftypes.Value) (tftypes.Value, error) {
-			if v.Type().Is(tftypes.String) && textOf(v) == "?" {
-				return unknownLike(v), nil
+			if v.Type().Is(tftypes.String) && tfvalue.TextOf(v) == "?" {
+				return tfvalue.UnknownLike(v), nil
 			}
 			return v, nil
 		})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"terraform-provider-readiness/internal/gate/progress"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -19,7 +20,7 @@ const (
 // Env hands the provider's settings to one call of Bind.
 type Env interface {
 	// Knownness says whether the provider's settings that the gate has asked for are known yet.
-	Knownness() Knownness
+	Knownness() schema.Knownness
 	// Warnings lists what the user should know about the connections that the gate used. It is
 	// called after a wait or a refresh.
 	Warnings() []string
@@ -45,20 +46,20 @@ type Defaults struct {
 }
 
 // DefaultsBlock is the schema of Defaults.
-var DefaultsBlock = Block{
-	Name: "defaults", Role: Tuning,
+var DefaultsBlock = schema.Block{
+	Name: "defaults", Role: schema.Tuning,
 	Description: "Values for gates that set none. Changing them plans no change to any gate.",
-	Attributes: []Attribute{
+	Attributes: []schema.Attribute{
 		{
-			Name: "timeout", Check: DurationAtLeast(time.Millisecond),
+			Name: "timeout", Check: schema.DurationAtLeast(time.Millisecond),
 			Description: fmt.Sprintf("The time limit of every wait. It does not apply to the check of a refresh. Default `%s`.", wait.FormatDuration(defaultTimeout)),
 		},
 		{
-			Name: attrDenialGrace, Check: DurationAtLeast(0),
+			Name: attrDenialGrace, Check: schema.DurationAtLeast(0),
 			Description: fmt.Sprintf("How long to retry consecutive authentication or authorization errors. Default `%s`.", wait.FormatDuration(defaultDenialGrace)),
 		},
 		{
-			Name: attrOnRefresh, Check: OneOf(modeSkip, modeWarn),
+			Name: attrOnRefresh, Check: schema.OneOf(modeSkip, modeWarn),
 			Description: "`skip` or `warn`. Destroy gates, and gates that were given a write-only argument, always skip. Default: each gate's own.",
 		},
 	},

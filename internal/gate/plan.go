@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"terraform-provider-readiness/internal/gate/schema"
+	"terraform-provider-readiness/internal/gate/tfvalue"
 	"terraform-provider-readiness/internal/input"
 )
 
@@ -21,7 +23,7 @@ func (g *gateResource[E, Args, Out]) ModifyPlan(ctx context.Context, req resourc
 	if req.Plan.Raw.IsNull() {
 		return
 	}
-	config, schema := req.Config.Raw, g.fullSchema(asResource)
+	config, block := req.Config.Raw, g.fullSchema(asResource)
 	provider, diags := g.preview(ctx, config)
 	if req.State.Raw.IsNull() {
 		// This is a create, or the create step of a replacement. Only these report errors in the connection,
@@ -30,10 +32,10 @@ func (g *gateResource[E, Args, Out]) ModifyPlan(ctx context.Context, req resourc
 		return
 	}
 
-	prior := fieldsOf(req.State.Raw)
+	prior := tfvalue.FieldsOf(req.State.Raw)
 	planned := g.computed(prior)
-	changed := schema.changedTargets(req.State.Raw, config)
-	unknown := provider == TargetUnknown || schema.Knownness(config) == TargetUnknown
+	changed := block.ChangedTargets(req.State.Raw, config)
+	unknown := provider == schema.TargetUnknown || block.Knownness(config) == schema.TargetUnknown
 	switch {
 	case unknown || slices.Contains(changed, attrTriggers) || (len(changed) > 0 && !g.OnDestroy):
 		planned = allUnknown(planned)
@@ -43,86 +45,66 @@ func (g *gateResource[E, Args, Out]) ModifyPlan(ctx context.Context, req resourc
 			resp.RequiresReplace.Append(path.Root(name))
 		}
 		if g.OnDestroy && len(changed) == 0 {
-			resp.Diagnostics.AddWarning("A destroy gate will be replaced, and will wait", input.Redact(textOf(prior[attrID]))+"\n\n"+unknownConnectionAdvice)
+			resp.Diagnostics.AddWarning("A destroy gate will be replaced, and will wait", input.Redact(tfvalue.TextOf(prior[attrID]))+"\n\n"+unknownConnectionAdvice)
 		}
 	case len(changed) > 0:
 		// A destroy gate has a new target. It is updated in place, because a replacement would wait
 		// for the old target to go, and nothing is deleting that.
-		planned[attrID] = unknownLike(prior[attrID])
+		planned[attrID] = tfvalue.UnknownLike(prior[attrID])
 		resp.Diagnostics = diags
 	case !mustWaitAgain(config, prior):
 	case g.host.SkipWaits:
-		resp.Diagnostics.Append(g.skipWarning(skipWaitsVariable, textOf(prior[attrID])))
+		resp.Diagnostics.Append(g.skipWarning(skipWaitsVariable, tfvalue.TextOf(prior[attrID])))
 	default:
 		maps.Copy(planned, g.planWaitAgain(config, prior))
 	}
-	resp.Plan.Raw = with(req.Plan.Raw, planned)
+	resp.Plan.Raw = tfvalue.With(req.Plan.Raw, planned)
 }
 
 // mustWaitAgain reports whether a gate that is not replaced has to wait in an update. Only
 // on_refresh = "wait" asks for that, so removing it during an outage ends the planned updates.
-func mustWaitAgain(config tftypes.Value, prior fields) bool {
-	mode := fieldsOf(config)[attrOnRefresh]
-	return !isReady(prior) && (!mode.IsKnown() || textOf(mode) == modeWait)
+func mustWaitAgain(config tftypes.Value, prior tfvalue.Fields) bool {
+	mode := tfvalue.FieldsOf(config)[attrOnRefresh]
+	return !isReady(prior) && (!mode.IsKnown() || tfvalue.TextOf(mode) == modeWait)
 }
 
 // planWaitAgain returns the planned attributes of a gate that waits in an update. The outputs of a gate that has passed before
 // are planned to stay as they are, so that its dependents plan no change.
-func (g *gateResource[E, Args, Out]) planWaitAgain(config tftypes.Value, prior fields) fields {
+func (g *gateResource[E, Args, Out]) planWaitAgain(config tftypes.Value, prior tfvalue.Fields) tfvalue.Fields {
 	if neverPassed(prior) {
 		planned := allUnknown(g.computed(prior))
 		planned[attrID] = prior[attrID]
 		return planned
 	}
-	planned := allUnknown(fields{attrReady: prior[attrReady], attrReadyAt: prior[attrReadyAt], attrWaitedSeconds: prior[attrWaitedSeconds]})
-	given := fieldsOf(config)
-	if given[attrOnRefresh].IsKnown() && given[attrOnTimeout].IsKnown() && textOf(given[attrOnTimeout]) != modeWarn {
-		planned[attrReady] = boolean(true)
+	planned := allUnknown(tfvalue.Fields{attrReady: prior[attrReady], attrReadyAt: prior[attrReadyAt], attrWaitedSeconds: prior[attrWaitedSeconds]})
+	given := tfvalue.FieldsOf(config)
+	if given[attrOnRefresh].IsKnown() && given[attrOnTimeout].IsKnown() && tfvalue.TextOf(given[attrOnTimeout]) != modeWarn {
+		planned[attrReady] = tfvalue.Bool(true)
 	}
 	return planned
 }
 
-func allUnknown(known fields) fields {
-	unknown := fields{}
+func allUnknown(known tfvalue.Fields) tfvalue.Fields {
+	unknown := tfvalue.Fields{}
 	for name, value := range known {
-		unknown[name] = unknownLike(value)
+		unknown[name] = tfvalue.UnknownLike(value)
 	}
 	return unknown
 }
 
 // preview binds a configuration that may be partly unknown. It returns how much is known of the
 // provider's settings that the gate uses and, if everything is known, the errors that a wait would meet.
-func (r *runner[E, Args, Out]) preview(ctx context.Context, config tftypes.Value) (Knownness, diag.Diagnostics) {
+func (r *runner[E, Args, Out]) preview(ctx context.Context, config tftypes.Value) (schema.Knownness, diag.Diagnostics) {
 	diags := r.validateStableFor(config, r.configured() && !r.host.DefaultsUnknown)
 	arguments := r.gateSchema().Knownness(config)
-	if arguments == TargetUnknown {
-		return Known, diags
+	if arguments == schema.TargetUnknown {
+		return schema.Known, diags
 	}
 	b := r.bind(ctx, config)
 	defer b.close()
 	// A skipped wait needs no connection, so an offline plan may have none.
-	if arguments != Known || b.provider != Known || r.host.SkipWaits {
+	if arguments != schema.Known || b.provider != schema.Known || r.host.SkipWaits {
 		return b.provider, diags
 	}
-	return Known, append(diags, b.diags...)
-}
-
-// changedTargets names the attributes and blocks of b whose targets differ or are unknown.
-func (b Block) changedTargets(before, after tftypes.Value) []string {
-	var changed []string
-	was, is := fieldsOf(before), fieldsOf(after)
-	for _, a := range b.Attributes {
-		bothNull := was[a.Name].IsNull() && is[a.Name].IsNull()
-		if a.Role == Target && !bothNull && (!is[a.Name].IsFullyKnown() || !sameInState(is[a.Name], was[a.Name])) {
-			changed = append(changed, a.Name)
-		}
-	}
-	for _, nested := range b.Blocks {
-		same := func(x, y tftypes.Value) bool { return y.IsKnown() && len(nested.changedTargets(x, y)) == 0 }
-		if nested.Role == Target &&
-			(!is[nested.Name].IsKnown() || !slices.EqualFunc(nested.instances(was[nested.Name]), nested.instances(is[nested.Name]), same)) {
-			changed = append(changed, nested.Name)
-		}
-	}
-	return changed
+	return schema.Known, append(diags, b.diags...)
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-readiness/internal/gate/schema"
+	"terraform-provider-readiness/internal/gate/tfvalue"
 )
 
 // privateWriteOnly is a key of the resource's private state. It records whether the gate was given a
@@ -26,7 +29,7 @@ func (g *gateResource[E, Args, Out]) Metadata(_ context.Context, _ resource.Meta
 }
 
 func (g *gateResource[E, Args, Out]) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema = g.fullSchema(asResource).resourceSchema()
+	resp.Schema = g.fullSchema(asResource).ResourceSchema()
 }
 
 func (g *gateResource[E, Args, Out]) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
@@ -43,7 +46,7 @@ func (g *gateResource[E, Args, Out]) Create(ctx context.Context, req resource.Cr
 	if g.OnDestroy {
 		var id string
 		id, resp.Diagnostics = g.identify(ctx, req.Config.Raw)
-		state = with(req.Config.Raw, passed(id))
+		state = tfvalue.With(req.Config.Raw, passed(id))
 	} else {
 		state, resp.Diagnostics = g.wait(ctx, req.Config.Raw, opCreate, nil)
 	}
@@ -60,7 +63,7 @@ func (g *gateResource[E, Args, Out]) writeOnlyMark(config tftypes.Value) []byte 
 
 // mayHaveWriteOnly reads that mark. State from 0.1.0 has none, so it counts if the gate's type has such an argument.
 func (g *gateResource[E, Args, Out]) mayHaveWriteOnly(mark []byte) bool {
-	return string(mark) != "false" && slices.ContainsFunc(g.Attributes, func(a Attribute) bool { return a.WriteOnly })
+	return string(mark) != "false" && slices.ContainsFunc(g.Attributes, func(a schema.Attribute) bool { return a.WriteOnly })
 }
 
 // identify validates a destroy gate's arguments without checking the target, and returns its id.
@@ -74,15 +77,15 @@ func (g *gateResource[E, Args, Out]) identify(ctx context.Context, config tftype
 }
 
 func (g *gateResource[E, Args, Out]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	planned := fieldsOf(req.Plan.Raw)
+	planned := tfvalue.FieldsOf(req.Plan.Raw)
 	switch {
 	case !planned[attrID].IsKnown(): // a destroy gate with another target
 		id, diags := g.identify(ctx, req.Config.Raw)
 		if resp.Diagnostics = diags; !diags.HasError() {
-			resp.State.Raw = with(req.Plan.Raw, fields{attrID: text(id)})
+			resp.State.Raw = tfvalue.With(req.Plan.Raw, tfvalue.Fields{attrID: tfvalue.Text(id)})
 		}
 	case !planned[attrReadyAt].IsKnown():
-		resp.State.Raw, resp.Diagnostics = g.waitAgain(ctx, req.Config.Raw, fieldsOf(req.State.Raw))
+		resp.State.Raw, resp.Diagnostics = g.waitAgain(ctx, req.Config.Raw, tfvalue.FieldsOf(req.State.Raw))
 	default:
 		resp.State.Raw = req.Plan.Raw
 	}
@@ -91,21 +94,21 @@ func (g *gateResource[E, Args, Out]) Update(ctx context.Context, req resource.Up
 
 // waitAgain is the update of a gate that is not ready. If it has passed before, its dependents were
 // planned with the prior outputs, so different outputs must stop this apply.
-func (g *gateResource[E, Args, Out]) waitAgain(ctx context.Context, config tftypes.Value, prior fields) (tftypes.Value, diag.Diagnostics) {
+func (g *gateResource[E, Args, Out]) waitAgain(ctx context.Context, config tftypes.Value, prior tfvalue.Fields) (tftypes.Value, diag.Diagnostics) {
 	state, diags := g.wait(ctx, config, opUpdate, nil)
 	if diags.HasError() {
-		return with(config, g.computed(prior)), diags
+		return tfvalue.With(config, g.computed(prior)), diags
 	}
-	if result := fieldsOf(state); !isReady(result) {
-		return with(config, g.computed(prior), fields{attrWaitedSeconds: result[attrWaitedSeconds]}), diags
+	if result := tfvalue.FieldsOf(state); !isReady(result) {
+		return tfvalue.With(config, g.computed(prior), tfvalue.Fields{attrWaitedSeconds: result[attrWaitedSeconds]}), diags
 	}
-	state = with(state, fields{attrID: prior[attrID]})
+	state = tfvalue.With(state, tfvalue.Fields{attrID: prior[attrID]})
 	if neverPassed(prior) {
 		return state, diags
 	}
 	var changed []string
 	for _, a := range g.Attributes {
-		if isOutput(a) && !fieldsOf(state)[a.Name].Equal(prior[a.Name]) {
+		if a.IsOutput() && !tfvalue.FieldsOf(state)[a.Name].Equal(prior[a.Name]) {
 			changed = append(changed, a.Name)
 		}
 	}
@@ -113,7 +116,7 @@ func (g *gateResource[E, Args, Out]) waitAgain(ctx context.Context, config tftyp
 		diags.AddError("The gate passed with new outputs: apply once more", fmt.Sprintf(
 			"%s is ready again, but %s changed while it waited. The rest of this run was planned with the old value, so it stops here.\n\n"+
 				"Next: the new value is saved. Plan and apply once more to pass it to the gate's dependents.",
-			textOf(prior[attrID]), strings.Join(changed, " and ")))
+			tfvalue.TextOf(prior[attrID]), strings.Join(changed, " and ")))
 	}
 	return state, diags
 }
@@ -123,17 +126,17 @@ func (g *gateResource[E, Args, Out]) Delete(ctx context.Context, req resource.De
 		return
 	}
 	if skip, _ := strconv.ParseBool(os.Getenv(skipDestroyWaitsVariable)); skip {
-		resp.Diagnostics.Append(g.skipWarning(skipDestroyWaitsVariable, textOf(fieldsOf(req.State.Raw)[attrID])))
+		resp.Diagnostics.Append(g.skipWarning(skipDestroyWaitsVariable, tfvalue.TextOf(tfvalue.FieldsOf(req.State.Raw)[attrID])))
 		return
 	}
 	_, resp.Diagnostics = g.wait(ctx, req.State.Raw, opDelete, nil)
 }
 
 // computed returns those of the given attributes that the provider sets.
-func (g *gateResource[E, Args, Out]) computed(from fields) fields {
-	picked := fields{}
+func (g *gateResource[E, Args, Out]) computed(from tfvalue.Fields) tfvalue.Fields {
+	picked := tfvalue.Fields{}
 	for _, a := range g.fullSchema(asResource).Attributes {
-		if isOutput(a) {
+		if a.IsOutput() {
 			picked[a.Name] = from[a.Name]
 		}
 	}

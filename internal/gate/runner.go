@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
@@ -44,7 +45,7 @@ func (r *runner[E, Args, Out]) validate(ctx context.Context, config tftypes.Valu
 		return diags
 	}
 	// The gate's rule needs only the gate's own attributes to be known, not triggers or tuning.
-	diags.Append(r.gateSchema().applyRule(ctx, path.Empty(), config)...)
+	diags.Append(r.gateSchema().ApplyRule(ctx, path.Empty(), config)...)
 	diags.Append(r.validateStableFor(config, false)...)
 	diags.Append(r.validateWriteOnly(config)...)
 	return diags
@@ -55,16 +56,16 @@ func (r *runner[E, Args, Out]) validate(ctx context.Context, config tftypes.Valu
 type binding[Out any] struct {
 	Subject[Out]
 	env      Env
-	provider Knownness // of the provider's settings that the gate uses
+	provider schema.Knownness // of the provider's settings that the gate uses
 	diags    diag.Diagnostics
 }
 
 func (r *runner[E, Args, Out]) bind(ctx context.Context, config tftypes.Value) binding[Out] {
 	if !r.configured() {
-		return binding[Out]{provider: CredentialsUnknown}
+		return binding[Out]{provider: schema.CredentialsUnknown}
 	}
 	r.gateSchema().AddSecrets(config)
-	args, diags := Decode[Args](ctx, r.gateSchema(), config)
+	args, diags := schema.Decode[Args](ctx, r.gateSchema(), config)
 	if diags.HasError() {
 		return binding[Out]{diags: diags}
 	}
@@ -73,7 +74,7 @@ func (r *runner[E, Args, Out]) bind(ctx context.Context, config tftypes.Value) b
 	subject.ID = cmp.Or(subject.ID, r.typeName())
 	subject.What = cmp.Or(subject.What, subject.ID)
 	subject.Goal = cmp.Or(subject.Goal, "ready")
-	return binding[Out]{Subject: subject, env: env, provider: env.Knownness(), diags: Invalid(err)}
+	return binding[Out]{Subject: subject, env: env, provider: env.Knownness(), diags: schema.Invalid(err)}
 }
 
 func (b binding[Out]) close() {
@@ -84,7 +85,7 @@ func (b binding[Out]) close() {
 
 // preconditionDiags says why the target cannot be checked, if it cannot.
 func (b binding[Out]) preconditionDiags() diag.Diagnostics {
-	if b.provider == Known {
+	if b.provider == schema.Known {
 		return b.diags
 	}
 	return diag.Diagnostics{diag.NewErrorDiagnostic("The provider's connection is not known yet",
@@ -96,7 +97,7 @@ func (b binding[Out]) preconditionDiags() diag.Diagnostics {
 func (b binding[Out]) warnings(v wait.Verdict) diag.Diagnostics {
 	var diags diag.Diagnostics
 	for _, warning := range slices.Concat(v.Warnings, b.env.Warnings()) {
-		diags.AddWarning(input.RedactLine(b.What+" was checked with a caveat"), input.Redact(sentence(warning)))
+		diags.AddWarning(input.RedactLine(b.What+" was checked with a caveat"), input.Redact(wait.Sentence(warning)))
 	}
 	return diags
 }

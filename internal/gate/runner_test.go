@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflogtest"
 
 	"terraform-provider-readiness/internal/gate/progress"
+	"terraform-provider-readiness/internal/gate/tfvalue"
 	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
@@ -133,8 +134,8 @@ func TestWaitedSecondsIsTheLengthOfTheWait(t *testing.T) {
 			r := door(tc.verdict).runner(tc.form)
 			r.configure(hostWith(Defaults{}))
 			state, diags := r.wait(t.Context(), configOf(t, r.fullSchema(tc.form), `{"name": "a", `+tc.tuning+`}`), tc.op, nil)
-			got := fieldsOf(state)
-			if diags.HasError() || isReady(got) != tc.ready || !got[attrWaitedSeconds].Equal(seconds(tc.waited)) || got["colour"].IsNull() == tc.ready {
+			got := tfvalue.FieldsOf(state)
+			if diags.HasError() || isReady(got) != tc.ready || !got[attrWaitedSeconds].Equal(tfvalue.Seconds(tc.waited)) || got["colour"].IsNull() == tc.ready {
 				t.Errorf("%s: got %v and %v", tc.tuning, got, diags)
 			}
 		})

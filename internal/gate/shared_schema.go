@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -44,66 +45,66 @@ const (
 const minPollInterval = 10 * time.Millisecond
 
 // fullSchema is the gate's schema in one form: its own attributes, and those that all gates share.
-func (d Definition[E, Args, Out]) fullSchema(f form) Block {
-	attributes := slices.Concat(d.Attributes, d.tuningAttributes(), []Attribute{
-		{Name: attrID, Role: Output, Description: "The target, in readable form."},
-		{Name: attrReady, Kind: Bool, Role: Output, Description: d.readyDescription(f)},
-		{Name: attrReadyAt, Role: Output, Description: "When the gate last passed, in RFC 3339. Null if it never has."},
-		{Name: attrWaitedSeconds, Kind: number, Role: Output, Description: "How long the last wait took. Null if no wait was recorded."},
+func (d Definition[E, Args, Out]) fullSchema(f form) schema.Block {
+	attributes := slices.Concat(d.Attributes, d.tuningAttributes(), []schema.Attribute{
+		{Name: attrID, Role: schema.Output, Description: "The target, in readable form."},
+		{Name: attrReady, Kind: schema.Bool, Role: schema.Output, Description: d.readyDescription(f)},
+		{Name: attrReadyAt, Role: schema.Output, Description: "When the gate last passed, in RFC 3339. Null if it never has."},
+		{Name: attrWaitedSeconds, Kind: schema.Number, Role: schema.Output, Description: "How long the last wait took. Null if no wait was recorded."},
 	})
 	if f == asResource {
 		attributes = append(attributes, d.resourceAttributes()...)
 	}
-	attributes = slices.DeleteFunc(attributes, func(a Attribute) bool {
-		return (a.WriteOnly && f != asResource) || (isOutput(a) && f == asAction)
+	attributes = slices.DeleteFunc(attributes, func(a schema.Attribute) bool {
+		return (a.WriteOnly && f != asResource) || (a.IsOutput() && f == asAction)
 	})
-	return Block{
+	return schema.Block{
 		Description: d.Description,
 		Attributes:  attributes,
 		Blocks:      append(slices.Clone(d.Blocks), d.timeoutsBlock(f)),
 	}
 }
 
-func (d Definition[E, Args, Out]) tuningAttributes() []Attribute {
-	return []Attribute{
+func (d Definition[E, Args, Out]) tuningAttributes() []schema.Attribute {
+	return []schema.Attribute{
 		{
-			Name: attrStableFor, Role: Tuning, Check: DurationAtLeast(0),
+			Name: attrStableFor, Role: schema.Tuning, Check: schema.DurationAtLeast(0),
 			Description: fmt.Sprintf("How long the target must stay ready. Any other result restarts this period. Default `%s`.", wait.FormatDuration(d.StableFor)),
 		},
 		{
-			Name: attrPollInterval, Role: Tuning, Check: DurationAtLeast(minPollInterval),
+			Name: attrPollInterval, Role: schema.Tuning, Check: schema.DurationAtLeast(minPollInterval),
 			Description: fmt.Sprintf("The longest pause between two checks. Default `%s`.", wait.FormatDuration(d.PollInterval)),
 		},
 		{
-			Name: attrFailFast, Kind: Bool, Role: Tuning,
+			Name: attrFailFast, Kind: schema.Bool, Role: schema.Tuning,
 			Description: "Fail immediately on a terminal state. Default `true`.",
 		},
 		{
-			Name: attrDenialGrace, Role: Tuning, Check: DurationAtLeast(0),
+			Name: attrDenialGrace, Role: schema.Tuning, Check: schema.DurationAtLeast(0),
 			Description: fmt.Sprintf("How long to retry consecutive authentication or authorization errors. Default `%s`.", wait.FormatDuration(defaultDenialGrace)),
 		},
 		{
-			Name: attrOnTimeout, Role: Tuning, Check: OneOf(modeFail, modeWarn),
+			Name: attrOnTimeout, Role: schema.Tuning, Check: schema.OneOf(modeFail, modeWarn),
 			Description: "What happens when the gate gives up: `fail` (default) stops the run, `warn` lets it continue.",
 		},
 	}
 }
 
-func (d Definition[E, Args, Out]) resourceAttributes() []Attribute {
-	triggers := Attribute{
-		Name: attrTriggers, Kind: dynamic,
+func (d Definition[E, Args, Out]) resourceAttributes() []schema.Attribute {
+	triggers := schema.Attribute{
+		Name: attrTriggers, Kind: schema.Dynamic,
 		Description: "Any value. A change of value or type, or a part that is unknown in the plan, replaces the gate, so it waits again. `depends_on` alone never does.",
 	}
-	onRefresh := Attribute{
-		Name: attrOnRefresh, Role: Tuning, Check: OneOf(modeSkip, modeWarn, modeWait),
+	onRefresh := schema.Attribute{
+		Name: attrOnRefresh, Role: schema.Tuning, Check: schema.OneOf(modeSkip, modeWarn, modeWait),
 		Description: fmt.Sprintf("`skip`: a refresh does not check. `warn`: it checks once, and warns if the target is not ready. `wait`: the apply then also waits again. Default `%s`.", d.defaultOnRefresh()),
 	}
 	if d.OnDestroy {
 		triggers.Description = "Any value. A change of value or type, or a part that is unknown in the plan, replaces the gate, so it waits on its old target."
 		onRefresh.Description = "Only `skip`, the default: until the destroy, the target is meant to be there."
-		onRefresh.Check = OneOf(modeSkip)
+		onRefresh.Check = schema.OneOf(modeSkip)
 	}
-	return []Attribute{triggers, onRefresh}
+	return []schema.Attribute{triggers, onRefresh}
 }
 
 func (d Definition[E, Args, Out]) defaultOnRefresh() string {
@@ -120,25 +121,25 @@ func (d Definition[E, Args, Out]) readyDescription(f form) string {
 	return "False if the wait was skipped or gave up under `on_timeout = \"warn\"`, or while the gate must wait again."
 }
 
-func (d Definition[E, Args, Out]) timeoutsBlock(f form) Block {
-	timeout := func(op operation, description string) Attribute {
-		return Attribute{Name: string(op), Description: description, Check: DurationAtLeast(time.Millisecond)}
+func (d Definition[E, Args, Out]) timeoutsBlock(f form) schema.Block {
+	timeout := func(op operation, description string) schema.Attribute {
+		return schema.Attribute{Name: string(op), Description: description, Check: schema.DurationAtLeast(time.Millisecond)}
 	}
 	waits := fmt.Sprintf("How long to wait. Default `%s`.", wait.FormatDuration(defaultTimeout))
-	block := Block{Name: blockTimeouts, Role: Tuning, Description: "Time limits, such as `90s` or `1h`."}
+	block := schema.Block{Name: blockTimeouts, Role: schema.Tuning, Description: "Time limits, such as `90s` or `1h`."}
 	switch {
 	case f == asDataSource:
-		block.Attributes = []Attribute{{
-			Name: string(opRead), Check: DurationAtLeast(0),
+		block.Attributes = []schema.Attribute{{
+			Name: string(opRead), Check: schema.DurationAtLeast(0),
 			Description: waits + " `0s` checks once and ignores `stable_for`.",
 		}}
 	case f == asAction:
-		block.Attributes = []Attribute{timeout(opInvoke, waits)}
+		block.Attributes = []schema.Attribute{timeout(opInvoke, waits)}
 	case d.OnDestroy:
 		const never = "Not used: a destroy gate waits only on destroy."
-		block.Attributes = []Attribute{timeout(opCreate, never), timeout(opUpdate, never), timeout(opRead, never), timeout(opDelete, waits)}
+		block.Attributes = []schema.Attribute{timeout(opCreate, never), timeout(opUpdate, never), timeout(opRead, never), timeout(opDelete, waits)}
 	default:
-		block.Attributes = []Attribute{
+		block.Attributes = []schema.Attribute{
 			timeout(opCreate, waits),
 			timeout(opUpdate, "How long to wait again under `on_refresh = \"wait\"`. Defaults to `create`."),
 			timeout(opRead, fmt.Sprintf("How long the check of a refresh may take. Default `%s`.", wait.FormatDuration(defaultRefreshTimeout))),

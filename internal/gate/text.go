@@ -16,15 +16,6 @@ func clip(s string) string {
 	return s[:strings.LastIndexByte(s[:maxTimelineReason], ' ')+1] + "..."
 }
 
-// sentence ends s with a full stop. It does not capitalise s, which often starts with an argument's name.
-func sentence(s string) string {
-	s = strings.TrimSpace(s)
-	if s == "" || strings.ContainsAny(s[len(s)-1:], ".?!") || strings.Contains(s, "\n") {
-		return s
-	}
-	return s + "."
-}
-
 // indent indents text, which also keeps Terraform from wrapping its lines.
 func indent(s string) string {
 	if s = strings.Trim(s, "\n"); s == "" {

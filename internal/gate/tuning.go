@@ -8,6 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"terraform-provider-readiness/internal/gate/schema"
+	"terraform-provider-readiness/internal/gate/tfvalue"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -30,11 +32,11 @@ const (
 
 // timeoutOf returns the configured limit of op, which may be null or unknown.
 func timeoutOf(config tftypes.Value, op operation) tftypes.Value {
-	block := fieldsOf(config)[blockTimeouts]
+	block := tfvalue.FieldsOf(config)[blockTimeouts]
 	if !block.IsKnown() {
 		return block
 	}
-	limits := fieldsOf(block)
+	limits := tfvalue.FieldsOf(block)
 	if op == opUpdate && limits[string(op)].IsNull() {
 		op = opCreate
 	}
@@ -42,15 +44,15 @@ func timeoutOf(config tftypes.Value, op operation) tftypes.Value {
 }
 
 func (r *runner[E, Args, Out]) policy(config tftypes.Value, op operation) wait.Policy {
-	given, defaults := fieldsOf(config), r.host.Defaults
+	given, defaults := tfvalue.FieldsOf(config), r.host.Defaults
 	policy := wait.Policy{
-		Timeout:          DurationOr(cmp.Or(textOf(timeoutOf(config, op)), defaults.Timeout), defaultTimeout),
-		StableFor:        DurationOr(textOf(given[attrStableFor]), r.StableFor),
+		Timeout:          schema.DurationOr(cmp.Or(tfvalue.TextOf(timeoutOf(config, op)), defaults.Timeout), defaultTimeout),
+		StableFor:        schema.DurationOr(tfvalue.TextOf(given[attrStableFor]), r.StableFor),
 		DefaultStableFor: given[attrStableFor].IsNull(),
-		PollInterval:     DurationOr(textOf(given[attrPollInterval]), r.PollInterval),
+		PollInterval:     schema.DurationOr(tfvalue.TextOf(given[attrPollInterval]), r.PollInterval),
 		AdaptiveInterval: given[attrPollInterval].IsNull(),
-		DenialGrace:      DurationOr(cmp.Or(textOf(given[attrDenialGrace]), defaults.DenialGrace), defaultDenialGrace),
-		FailFast:         !given[attrFailFast].Equal(boolean(false)),
+		DenialGrace:      schema.DurationOr(cmp.Or(tfvalue.TextOf(given[attrDenialGrace]), defaults.DenialGrace), defaultDenialGrace),
+		FailFast:         !given[attrFailFast].Equal(tfvalue.Bool(false)),
 	}
 	if policy.Timeout == 0 { // a single check
 		policy.StableFor = 0
@@ -76,10 +78,10 @@ func (r *runner[E, Args, Out]) waits() []operation {
 // timeout only if withDefaults is true, because Terraform validates before the provider's defaults
 // are known, and also validates gates that will not wait.
 func (r *runner[E, Args, Out]) validateStableFor(config tftypes.Value, withDefaults bool) diag.Diagnostics {
-	stableFor := fieldsOf(config)[attrStableFor]
+	stableFor := tfvalue.FieldsOf(config)[attrStableFor]
 	for _, op := range r.waits() {
 		policy, timeout := r.policy(config, op), timeoutOf(config, op)
-		known := stableFor.IsKnown() && (isSet(timeout) || (timeout.IsNull() && withDefaults))
+		known := stableFor.IsKnown() && (tfvalue.IsSet(timeout) || (timeout.IsNull() && withDefaults))
 		if !known || policy.StableFor == 0 || policy.StableFor < policy.Timeout {
 			continue
 		}
@@ -90,7 +92,7 @@ func (r *runner[E, Args, Out]) validateStableFor(config tftypes.Value, withDefau
 		if timeout.IsNull() && r.host.Defaults.Timeout != "" {
 			attribute, limit = attrStableFor, "the provider's defaults.timeout"
 		}
-		return Invalid(On(attribute, fmt.Errorf(
+		return schema.Invalid(schema.On(attribute, fmt.Errorf(
 			"stable_for (%s) is not below %s (%s), so the gate could never pass: lower the first or raise the second",
 			window, limit, wait.FormatDuration(policy.Timeout))))
 	}
@@ -100,7 +102,7 @@ func (r *runner[E, Args, Out]) validateStableFor(config tftypes.Value, withDefau
 // writeOnlyArgument returns the name of a write-only argument that is set, or "".
 func (r *runner[E, Args, Out]) writeOnlyArgument(config tftypes.Value) string {
 	for _, a := range r.Attributes {
-		if a.WriteOnly && isSet(fieldsOf(config)[a.Name]) {
+		if a.WriteOnly && tfvalue.IsSet(tfvalue.FieldsOf(config)[a.Name]) {
 			return a.Name
 		}
 	}
@@ -110,7 +112,7 @@ func (r *runner[E, Args, Out]) writeOnlyArgument(config tftypes.Value) string {
 // validateWriteOnly refuses a refresh that would have to check without a write-only argument.
 func (r *runner[E, Args, Out]) validateWriteOnly(config tftypes.Value) diag.Diagnostics {
 	if name := r.writeOnlyArgument(config); name != "" && r.onRefresh(config, true) != modeSkip {
-		return Invalid(On(name, fmt.Errorf(`%s needs on_refresh = "skip", since a refresh cannot see a write-only value`, name)))
+		return schema.Invalid(schema.On(name, fmt.Errorf(`%s needs on_refresh = "skip", since a refresh cannot see a write-only value`, name)))
 	}
 	return nil
 }

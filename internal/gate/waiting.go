@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-readiness/internal/gate/progress"
+	"terraform-provider-readiness/internal/gate/schema"
+	"terraform-provider-readiness/internal/gate/tfvalue"
 	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
@@ -48,7 +50,7 @@ func (r *runner[E, Args, Out]) wait(ctx context.Context, config tftypes.Value, o
 	if r.form == asAction {
 		return config, diags
 	}
-	state, saving := WithOutputs(ctx, r.gateSchema(), with(config, passed(b.ID), waited(result.Elapsed)), result.Value)
+	state, saving := schema.WithOutputs(ctx, r.gateSchema(), tfvalue.With(config, passed(b.ID), waited(result.Elapsed)), result.Value)
 	return state, append(diags, saving...)
 }
 
@@ -61,7 +63,7 @@ func (r *runner[E, Args, Out]) giveUp(ctx context.Context, config tftypes.Value,
 	}
 	diags := append(b.warnings(f.Last), r.progressWarning()...)
 	summary, detail := input.RedactLine(f.summary()), input.Redact(f.detail())
-	if interrupted || textOf(fieldsOf(config)[attrOnTimeout]) != modeWarn {
+	if interrupted || tfvalue.TextOf(tfvalue.FieldsOf(config)[attrOnTimeout]) != modeWarn {
 		diags.AddError(summary, detail)
 		return config, diags
 	}
@@ -77,11 +79,11 @@ func (r *runner[E, Args, Out]) progressWarning() diag.Diagnostics {
 }
 
 // save returns config with the computed attributes set. For an action, which has none, it returns config.
-func (r *runner[E, Args, Out]) save(config tftypes.Value, computed ...fields) tftypes.Value {
+func (r *runner[E, Args, Out]) save(config tftypes.Value, computed ...tfvalue.Fields) tftypes.Value {
 	if r.form == asAction {
 		return config
 	}
-	return with(config, computed...)
+	return tfvalue.With(config, computed...)
 }
 
 func (r *runner[E, Args, Out]) skipWarning(variable, id string) diag.Diagnostic {
@@ -98,16 +100,20 @@ func (r *runner[E, Args, Out]) skipWarning(variable, id string) diag.Diagnostic 
 }
 
 // passed returns the shared attributes of a gate that passes now.
-func passed(id string) fields {
-	return fields{attrID: text(id), attrReady: boolean(true), attrReadyAt: text(time.Now().UTC().Format(time.RFC3339Nano))}
+func passed(id string) tfvalue.Fields {
+	return tfvalue.Fields{attrID: tfvalue.Text(id), attrReady: tfvalue.Bool(true), attrReadyAt: tfvalue.Text(time.Now().UTC().Format(time.RFC3339Nano))}
 }
 
 // notPassed returns the shared attributes of a gate that is saved although it did not pass.
-func notPassed(id string) fields { return fields{attrID: text(id), attrReady: boolean(false)} }
+func notPassed(id string) tfvalue.Fields {
+	return tfvalue.Fields{attrID: tfvalue.Text(id), attrReady: tfvalue.Bool(false)}
+}
 
-func waited(elapsed time.Duration) fields { return fields{attrWaitedSeconds: seconds(elapsed)} }
+func waited(elapsed time.Duration) tfvalue.Fields {
+	return tfvalue.Fields{attrWaitedSeconds: tfvalue.Seconds(elapsed)}
+}
 
-func isReady(state fields) bool { return state[attrReady].Equal(boolean(true)) }
+func isReady(state tfvalue.Fields) bool { return state[attrReady].Equal(tfvalue.Bool(true)) }
 
 // neverPassed reports whether a saved gate was skipped, or gave up under on_timeout = "warn".
-func neverPassed(state fields) bool { return !isReady(state) && state[attrReadyAt].IsNull() }
+func neverPassed(state tfvalue.Fields) bool { return !isReady(state) && state[attrReadyAt].IsNull() }

@@ -25,3 +25,12 @@ func SomeOf(names []string, few int) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
 }
+
+// Sentence ends s with a full stop. It does not capitalise s, which often starts with an argument's name.
+func Sentence(s string) string {
+	s = strings.TrimSpace(s)
+	if s == "" || strings.ContainsAny(s[len(s)-1:], ".?!") || strings.Contains(s, "\n") {
+		return s
+	}
+	return s + "."
+}

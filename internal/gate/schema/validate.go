@@ -1,4 +1,4 @@
-package gate
+package schema
 
 import (
 	"context"
@@ -14,7 +14,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"terraform-provider-readiness/internal/gate/tfvalue"
 	"terraform-provider-readiness/internal/input"
+	"terraform-provider-readiness/internal/wait"
 )
 
 // Validate reports every error in the known parts of value, each on its attribute.
@@ -24,18 +26,18 @@ func (b Block) Validate(ctx context.Context, value tftypes.Value) diag.Diagnosti
 
 func (b Block) validate(ctx context.Context, at path.Path, value tftypes.Value) diag.Diagnostics {
 	var diags diag.Diagnostics
-	if !isSet(value) {
+	if !tfvalue.IsSet(value) {
 		return diags
 	}
-	given := fieldsOf(value)
+	given := tfvalue.FieldsOf(value)
 	for _, a := range b.Attributes {
-		if isArgument(a) {
+		if a.IsArgument() {
 			diags.Append(a.validate(at.AtName(a.Name), given[a.Name])...)
 			diags.Append(b.conflicts(at, given, a.Name, a.ConflictsWith)...)
 		}
 	}
 	for _, nested := range b.Blocks {
-		for i, instance := range nested.instances(given[nested.Name]) {
+		for i, instance := range nested.Instances(given[nested.Name]) {
 			inside := at.AtName(nested.Name)
 			if nested.Repeated {
 				inside = inside.AtListIndex(i)
@@ -45,16 +47,16 @@ func (b Block) validate(ctx context.Context, at path.Path, value tftypes.Value) 
 		diags.Append(b.conflicts(at, given, nested.Name, nested.ConflictsWith)...)
 	}
 	if !diags.HasError() {
-		diags.Append(b.applyRule(ctx, at, value)...)
+		diags.Append(b.ApplyRule(ctx, at, value)...)
 	}
 	return diags
 }
 
-// applyRule runs b's Rule. It does nothing while an argument, or the presence of a nested block, is unknown.
-func (b Block) applyRule(ctx context.Context, at path.Path, value tftypes.Value) diag.Diagnostics {
-	given := fieldsOf(value)
+// ApplyRule runs b's Rule. It does nothing while an argument, or the presence of a nested block, is unknown.
+func (b Block) ApplyRule(ctx context.Context, at path.Path, value tftypes.Value) diag.Diagnostics {
+	given := tfvalue.FieldsOf(value)
 	if b.Rule == nil ||
-		slices.ContainsFunc(b.Attributes, func(a Attribute) bool { return isArgument(a) && !given[a.Name].IsFullyKnown() }) ||
+		slices.ContainsFunc(b.Attributes, func(a Attribute) bool { return a.IsArgument() && !given[a.Name].IsFullyKnown() }) ||
 		slices.ContainsFunc(b.Blocks, func(nested Block) bool { return !given[nested.Name].IsKnown() }) {
 		return nil
 	}
@@ -62,7 +64,7 @@ func (b Block) applyRule(ctx context.Context, at path.Path, value tftypes.Value)
 	return append(diags, invalid(at, err)...)
 }
 
-func (b Block) conflicts(at path.Path, given fields, name string, others []string) diag.Diagnostics {
+func (b Block) conflicts(at path.Path, given tfvalue.Fields, name string, others []string) diag.Diagnostics {
 	var diags diag.Diagnostics
 	for _, other := range others {
 		if b.has(given, name) && b.has(given, other) {
@@ -73,11 +75,11 @@ func (b Block) conflicts(at path.Path, given fields, name string, others []strin
 }
 
 // has reports whether the attribute or block called name is known to be set.
-func (b Block) has(given fields, name string) bool {
+func (b Block) has(given tfvalue.Fields, name string) bool {
 	if i := slices.IndexFunc(b.Blocks, func(nested Block) bool { return nested.Name == name }); i >= 0 {
-		return len(b.Blocks[i].instances(given[name])) > 0
+		return len(b.Blocks[i].Instances(given[name])) > 0
 	}
-	return isSet(given[name])
+	return tfvalue.IsSet(given[name])
 }
 
 func (a Attribute) validate(at path.Path, value tftypes.Value) diag.Diagnostics {
@@ -86,7 +88,7 @@ func (a Attribute) validate(at path.Path, value tftypes.Value) diag.Diagnostics 
 		return nil
 	case a.Required && value.IsNull():
 		return invalid(at, fmt.Errorf("%s is required", a.Name))
-	case a.Required && a.Kind == String && strings.TrimSpace(textOf(value)) == "":
+	case a.Required && a.Kind == String && strings.TrimSpace(tfvalue.TextOf(value)) == "":
 		return invalid(at, fmt.Errorf("%s is empty: check the value that feeds it", a.Name))
 	case value.IsNull():
 		return nil
@@ -116,11 +118,11 @@ func (a Attribute) leaves(value tftypes.Value) []leaf {
 	var leaves []leaf
 	switch a.Kind {
 	case Strings, Ints:
-		for i, element := range elementsOf(value) {
+		for i, element := range tfvalue.ElementsOf(value) {
 			leaves = append(leaves, leaf{index: i, value: element})
 		}
 	case StringMap:
-		entries := fieldsOf(value)
+		entries := tfvalue.FieldsOf(value)
 		for _, key := range slices.Sorted(maps.Keys(entries)) {
 			leaves = append(leaves, leaf{key: key, value: entries[key]})
 		}
@@ -142,7 +144,7 @@ func (a Attribute) check(l leaf) error {
 	case l.value.IsNull():
 		return fmt.Errorf("%s contains a null: give it a value or leave it out", a.Name)
 	case a.Check != nil:
-		return a.Check(textOf(l.value))
+		return a.Check(tfvalue.TextOf(l.value))
 	case a.CheckInt != nil:
 		var exact big.Float
 		if err := l.value.As(&exact); err != nil {
@@ -195,9 +197,9 @@ func invalid(at path.Path, err error) diag.Diagnostics {
 		}
 		return invalid(at, placed.err)
 	case len(at.Steps()) == 0:
-		diags.AddError("Invalid configuration", sentence(input.Redact(err.Error())))
+		diags.AddError("Invalid configuration", wait.Sentence(input.Redact(err.Error())))
 	default:
-		diags.AddAttributeError(at, "Invalid "+at.String(), sentence(input.Redact(err.Error())))
+		diags.AddAttributeError(at, "Invalid "+at.String(), wait.Sentence(input.Redact(err.Error())))
 	}
 	return diags
 }

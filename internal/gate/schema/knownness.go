@@ -1,6 +1,10 @@
-package gate
+package schema
 
-import "github.com/hashicorp/terraform-plugin-go/tftypes"
+import (
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-readiness/internal/gate/tfvalue"
+)
 
 // Knownness says how much of a configuration is known yet.
 type Knownness int
@@ -23,7 +27,7 @@ func (b Block) Knownness(value tftypes.Value) Knownness {
 	if b.Role != Target || !value.IsKnown() {
 		return b.Role.whenUnknown()
 	}
-	knownness, given := Known, fieldsOf(value)
+	knownness, given := Known, tfvalue.FieldsOf(value)
 	for _, a := range b.Attributes {
 		if !given[a.Name].IsFullyKnown() {
 			knownness = max(knownness, a.Role.whenUnknown())
@@ -37,12 +41,12 @@ func (b Block) Knownness(value tftypes.Value) Knownness {
 
 // KnownnessIn is Knownness for the nested block b within its parent's value.
 func (b Block) KnownnessIn(parent tftypes.Value) Knownness {
-	value := fieldsOf(parent)[b.Name]
+	value := tfvalue.FieldsOf(parent)[b.Name]
 	if !parent.IsKnown() || !value.IsKnown() {
 		return b.Role.whenUnknown()
 	}
 	knownness := Known
-	for _, instance := range b.instances(value) {
+	for _, instance := range b.Instances(value) {
 		knownness = max(knownness, b.Knownness(instance))
 	}
 	return knownness
@@ -50,7 +54,7 @@ func (b Block) KnownnessIn(parent tftypes.Value) Knownness {
 
 // FullyKnownIn reports whether all of the nested block b is known within its parent's value, whatever its role.
 func (b Block) FullyKnownIn(parent tftypes.Value) bool {
-	return parent.IsKnown() && fieldsOf(parent)[b.Name].IsFullyKnown()
+	return parent.IsKnown() && tfvalue.FieldsOf(parent)[b.Name].IsFullyKnown()
 }
 
 func (r Role) whenUnknown() Knownness {

@@ -1,4 +1,4 @@
-package gate
+package schema
 
 import (
 	"context"
@@ -35,8 +35,8 @@ const (
 	Strings               // []string
 	Ints                  // []int64
 	StringMap             // map[string]string
-	number                // only waited_seconds
-	dynamic               // any value; only triggers
+	Number                // only waited_seconds
+	Dynamic               // any value; only triggers
 )
 
 // Attribute describes one argument or output, for every form in which it appears.
@@ -109,9 +109,9 @@ func (k Kind) attrType() attr.Type {
 		return types.ListType{ElemType: types.Int64Type}
 	case StringMap:
 		return types.MapType{ElemType: types.StringType}
-	case number:
+	case Number:
 		return types.NumberType
-	case dynamic:
+	case Dynamic:
 		return types.DynamicType
 	default:
 		return types.StringType
@@ -135,5 +135,8 @@ func (b Block) objectType(keep func(Attribute) bool) types.ObjectType {
 	return types.ObjectType{AttrTypes: fields}
 }
 
-func isArgument(a Attribute) bool { return a.Role != Output }
-func isOutput(a Attribute) bool   { return a.Role == Output }
+// IsArgument reports whether the user sets a.
+func (a Attribute) IsArgument() bool { return a.Role != Output }
+
+// IsOutput reports whether the provider sets a.
+func (a Attribute) IsOutput() bool { return a.Role == Output }

@@ -1,22 +1,24 @@
-package gate
+package schema
 
 import (
 	actionschema "github.com/hashicorp/terraform-plugin-framework/action/schema"
 	dataschema "github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	ephemeralschema "github.com/hashicorp/terraform-plugin-framework/ephemeral/schema"
 	providerschema "github.com/hashicorp/terraform-plugin-framework/provider/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	resourceschema "github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 )
 
 // The framework has a schema package for each form, but their Attribute and Block interfaces are
 // identical. So a Block is built once, from the resource package's types, for all forms.
 
-func (b Block) resourceSchema() schema.Schema {
-	return schema.Schema{MarkdownDescription: b.Description, Attributes: b.attributes(), Blocks: b.blocks()}
+// ResourceSchema returns b as the schema of a resource.
+func (b Block) ResourceSchema() resourceschema.Schema {
+	return resourceschema.Schema{MarkdownDescription: b.Description, Attributes: b.attributes(), Blocks: b.blocks()}
 }
 
-func (b Block) dataSourceSchema() dataschema.Schema {
+// DataSourceSchema returns b as the schema of a data source.
+func (b Block) DataSourceSchema() dataschema.Schema {
 	return dataschema.Schema{
 		MarkdownDescription: b.Description,
 		Attributes:          retype[dataschema.Attribute](b.attributes()),
@@ -24,7 +26,8 @@ func (b Block) dataSourceSchema() dataschema.Schema {
 	}
 }
 
-func (b Block) actionSchema() actionschema.Schema {
+// ActionSchema returns b as the schema of an action.
+func (b Block) ActionSchema() actionschema.Schema {
 	return actionschema.Schema{
 		MarkdownDescription: b.Description,
 		Attributes:          retype[actionschema.Attribute](b.attributes()),
@@ -58,59 +61,59 @@ func retype[To, From any](from map[string]From) map[string]To {
 	return to
 }
 
-func (b Block) blocks() map[string]schema.Block {
-	blocks := map[string]schema.Block{}
+func (b Block) blocks() map[string]resourceschema.Block {
+	blocks := map[string]resourceschema.Block{}
 	for _, nested := range b.Blocks {
 		if nested.Repeated {
-			blocks[nested.Name] = schema.ListNestedBlock{
+			blocks[nested.Name] = resourceschema.ListNestedBlock{
 				MarkdownDescription: nested.Description,
-				NestedObject:        schema.NestedBlockObject{Attributes: nested.attributes(), Blocks: nested.blocks()},
+				NestedObject:        resourceschema.NestedBlockObject{Attributes: nested.attributes(), Blocks: nested.blocks()},
 			}
 			continue
 		}
 		// The framework demands a single block's required attributes even when the block is
 		// absent, so Validate enforces them in its place.
-		attributes := map[string]schema.Attribute{}
+		attributes := map[string]resourceschema.Attribute{}
 		for _, a := range nested.Attributes {
 			if a.Required {
 				a.Required, a.Description = false, "Required in this block. "+a.Description
 			}
 			attributes[a.Name] = a.schema()
 		}
-		blocks[nested.Name] = schema.SingleNestedBlock{
+		blocks[nested.Name] = resourceschema.SingleNestedBlock{
 			MarkdownDescription: nested.Description, Attributes: attributes, Blocks: nested.blocks(),
 		}
 	}
 	return blocks
 }
 
-func (b Block) attributes() map[string]schema.Attribute {
-	attributes := map[string]schema.Attribute{}
+func (b Block) attributes() map[string]resourceschema.Attribute {
+	attributes := map[string]resourceschema.Attribute{}
 	for _, a := range b.Attributes {
 		attributes[a.Name] = a.schema()
 	}
 	return attributes
 }
 
-func (a Attribute) schema() schema.Attribute {
-	doc, required, computed := a.Description, a.Required, isOutput(a)
+func (a Attribute) schema() resourceschema.Attribute {
+	doc, required, computed := a.Description, a.Required, a.IsOutput()
 	optional := !required && !computed
 	switch a.Kind {
 	case Bool:
-		return schema.BoolAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
+		return resourceschema.BoolAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
 	case Int:
-		return schema.Int64Attribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
+		return resourceschema.Int64Attribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
 	case Strings:
-		return schema.ListAttribute{ElementType: types.StringType, MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
+		return resourceschema.ListAttribute{ElementType: types.StringType, MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
 	case Ints:
-		return schema.ListAttribute{ElementType: types.Int64Type, MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
+		return resourceschema.ListAttribute{ElementType: types.Int64Type, MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
 	case StringMap:
-		return schema.MapAttribute{ElementType: types.StringType, MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
-	case number:
-		return schema.NumberAttribute{MarkdownDescription: doc, Computed: computed}
-	case dynamic:
-		return schema.DynamicAttribute{MarkdownDescription: doc, Optional: optional}
+		return resourceschema.MapAttribute{ElementType: types.StringType, MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
+	case Number:
+		return resourceschema.NumberAttribute{MarkdownDescription: doc, Computed: computed}
+	case Dynamic:
+		return resourceschema.DynamicAttribute{MarkdownDescription: doc, Optional: optional}
 	default:
-		return schema.StringAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
+		return resourceschema.StringAttribute{MarkdownDescription: doc, Required: required, Optional: optional, Computed: computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly}
 	}
 }
