@@ -22,3 +22,10 @@ func IsMissing(err error) bool {
 	status := StatusOf(err)
 	return status.Code == http.StatusNotFound && status.Details != nil && status.Details.Name != ""
 }
+
+// IsOutage reports whether an error concerns the whole server (no answer, bad credentials or a rate
+// limit), and not one kind or object.
+func IsOutage(err error) bool {
+	code := StatusOf(err).Code
+	return err != nil && !IsNotServed(err) && (code == 0 || code == http.StatusUnauthorized || code == http.StatusTooManyRequests)
+}

@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/kube/status"
+	"terraform-provider-readiness/internal/kube/workload"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -38,7 +39,7 @@ func (o Objects) adjust(ctx context.Context, client *kube.Client, live *unstruct
 func anyMounts(ctx context.Context, client *kube.Client, resource kube.Resource, claim *unstructured.Unstructured, path ...string) (bool, error) {
 	found := false
 	_, err := client.List(ctx, resource, kube.Selection{Namespace: claim.GetNamespace()}, func(object *unstructured.Unstructured) bool {
-		found = slices.Contains(claimsOf(object.Object, path...), claim.GetName())
+		found = slices.Contains(workload.ClaimsOf(object.Object, path...), claim.GetName())
 		return !found
 	})
 	return found, err
@@ -49,7 +50,7 @@ func idleClaim() wait.Verdict { return wait.Readyf("it will be bound when a Pod 
 // awaitsFirstConsumer reports whether the object is a claim that the built-in rules call pending, and for
 // which no node or volume has been chosen yet.
 func awaitsFirstConsumer(object *unstructured.Unstructured, rule status.Rule, verdict wait.Verdict) bool {
-	return object.GetAPIVersion() == "v1" && object.GetKind() == claimKind &&
+	return object.GetAPIVersion() == "v1" && object.GetKind() == workload.ClaimKind &&
 		verdict.State == wait.Pending && !rule.ReplacesBuiltIn() && object.GetDeletionTimestamp() == nil &&
 		kube.StringAt(object.Object, "status", "phase") == "Pending" &&
 		kube.StringAt(object.Object, "spec", "volumeName") == "" &&
@@ -70,16 +71,5 @@ func startsPodWith(object map[string]any, claim string) bool {
 	if spec["replicas"] == int64(0) || spec["suspend"] == true {
 		return false
 	}
-	return slices.Contains(claimsOf(spec), claim) || slices.Contains(claimsOf(spec, "template", "spec"), claim)
-}
-
-// claimsOf returns the names of the claims that are mounted by the Pod spec at a path of the object.
-func claimsOf(object map[string]any, path ...string) []string {
-	var claims []string
-	for _, volume := range kube.MapsAt(object, append(path, "volumes")...) {
-		if name := kube.StringAt(volume, "persistentVolumeClaim", "claimName"); name != "" {
-			claims = append(claims, name)
-		}
-	}
-	return claims
+	return slices.Contains(workload.ClaimsOf(spec), claim) || slices.Contains(workload.ClaimsOf(spec, "template", "spec"), claim)
 }

@@ -98,7 +98,7 @@ func (c *fakeCluster) put(format string, args ...any) {
 		object.SetNamespace("app")
 	}
 	c.change(func() {
-		key, eventType := pluralOf(object.GetKind())+"/"+keyOf(object), "ADDED"
+		key, eventType := pluralOf(object.GetKind())+"/"+kube.KeyOf(object), "ADDED"
 		metadata, _ := object.Object["metadata"].(map[string]any)
 		metadata["uid"] = fmt.Sprint("uid-", len(c.history))
 		if old := c.objects[key]; old != nil {

@@ -2,98 +2,110 @@ package objects
 
 import (
 	"context"
-	"fmt"
 	"net/http"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/kube/status"
+	"terraform-provider-readiness/internal/kube/track"
+	"terraform-provider-readiness/internal/kube/workload"
 	"terraform-provider-readiness/internal/wait"
 )
+
+// judge turns objects into results for one wait. It may judge several objects at once.
+type judge struct {
+	client *kube.Client
+	mode   checkMode
+	// firstReadDone says that the objects have been read at least once.
+	firstReadDone bool
+	// schemas holds a schemaRead for each custom kind whose CRD the current check has read.
+	schemas sync.Map
+	// served holds the CRDs whose kind has answered during this wait.
+	served sync.Map
+}
 
 type schemaRead struct {
 	schema status.Schema
 	failed bool
 }
 
-// judge applies a rule to one object. previous is the last result under its name, or nil.
-func (t *tracker) judge(ctx context.Context, resource kube.Resource, rule status.Rule, object *unstructured.Unstructured, previous *result) *result {
-	r := newResult(resource, object)
-	if previous == nil || previous.uid != r.uid {
+func (j *judge) beginCheck(mode checkMode) {
+	j.mode = mode
+	j.schemas.Clear()
+}
+
+// result applies a rule to one object. previous is the last result under its name, or nil.
+func (j *judge) result(ctx context.Context, resource kube.Resource, rule status.Rule, object *unstructured.Unstructured, previous *result) *result {
+	if previous == nil || previous.UID != kube.UIDOf(object) {
 		previous = &result{}
 	}
-	r.jobEnded, r.hasTTL = status.JobEnded(object.Object), hasTTL(object.Object)
-	if r.jobEnded && (r.hasTTL || previous.jobEnded) {
-		// The Job is being cleaned up after it ended, so judge it by its result. A Job with no TTL that is already
-		// being deleted when first seen is left over from an earlier apply, and stays pending.
-		object.SetDeletionTimestamp(nil)
+	r := &result{version: object.GetResourceVersion(), hasTTL: hasTTL(object.Object), rollout: rolloutOf(object, previous)}
+	if status.JobEnded(object.Object) {
+		if r.hasTTL || previous.jobEnded {
+			// The Job is being cleaned up after it ended, so judge it by its result. A Job with no TTL that is already
+			// being deleted when first seen is left over from an earlier apply, and stays pending.
+			object.SetDeletionTimestamp(nil)
+		}
+		r.jobEnded = object.GetDeletionTimestamp() == nil
 	}
-	r.jobEnded = r.jobEnded && object.GetDeletionTimestamp() == nil
+	r.Object = workload.ObjectOf(resource, object)
+
 	known := schemaRead{schema: status.SchemaUnknown}
 	if rule.NeedsSchema(object.Object) {
-		known = t.readSchema(ctx, resource)
+		known = j.readSchema(ctx, resource)
 	}
 	r.verdict = rule.Judge(ctx, object.Object, known.schema)
-	r.needsPolling = known.failed || ctx.Err() != nil
-	r.dependsOnOthers = awaitsFirstConsumer(object, rule, r.verdict)
-	r.pods = podSelector(object)
-	r.cause = causeSourceOf(r, object)
-	r.rollout = rolloutOf(object)
+	switch {
+	case known.failed, ctx.Err() != nil:
+		r.refetch = track.ByPolling
+	case awaitsFirstConsumer(object, rule, r.verdict):
+		r.refetch = track.OnUpdate
+	}
+
 	switch {
 	case r.verdict.State != wait.Ready:
 	case resource.GroupKind() == kube.Definitions.GroupKind():
-		if verdict := t.checkDefinition(ctx, object); verdict.State != wait.Ready {
-			r.verdict, r.needsPolling = verdict, true
+		if verdict := j.checkDefinition(ctx, object); verdict.State != wait.Ready {
+			r.verdict = verdict
+			r.refetch = track.ByPolling
 		}
 	case !rule.ReplacesBuiltIn():
-		t.startRunTime(ctx, r, previous, object)
+		j.startRunTime(ctx, r, previous, object)
 	}
-	r.continueFrom(previous)
+	if r.runTime.needsPods && r.version != "" && r.version == previous.version {
+		r.runTime = previous.runTime
+	}
 	return r
 }
 
-func rolloutOf(object *unstructured.Unstructured) rolloutState {
-	rollout := rolloutState{generation: object.GetGeneration(), stalled: status.DeadlineExceeded(object.Object)}
-	if rollout.stalled {
-		fields, _ := object.Object["status"].(map[string]any)
-		rollout.progress = fmt.Sprintln(rollout.generation, fields["observedGeneration"], fields["updatedReplicas"], fields["readyReplicas"], fields["availableReplicas"])
-	}
-	return rollout
-}
-
-// hasTTL reports whether a Job deletes itself after it ends.
-func hasTTL(job map[string]any) bool {
-	ttl, _, _ := unstructured.NestedFieldNoCopy(job, "spec", "ttlSecondsAfterFinished")
-	return ttl != nil
-}
-
-func (t *tracker) readSchema(ctx context.Context, resource kube.Resource) schemaRead {
+func (j *judge) readSchema(ctx context.Context, resource kube.Resource) schemaRead {
 	if resource.HasStatus {
 		return schemaRead{schema: status.SchemaWithStatus}
 	}
-	cached, _ := t.schemas.Load(resource.GroupVersionKind)
+	cached, _ := j.schemas.Load(resource.GroupVersionKind)
 	read, ok := cached.(schemaRead)
 	if ok {
 		return read
 	}
-	definition, err := t.client.Get(ctx, kube.Definitions, "", resource.Plural+"."+resource.Group)
+	definition, err := j.client.Get(ctx, kube.Definitions, "", resource.Plural+"."+resource.Group)
 	if err == nil {
 		read.schema = status.SchemaOf(definition.Object, resource.Version)
 	} else {
 		read.failed = !kube.IsMissing(err) && kube.StatusOf(err).Code != http.StatusForbidden
 	}
-	t.schemas.Store(resource.GroupVersionKind, read)
+	j.schemas.Store(resource.GroupVersionKind, read)
 	return read
 }
 
 // checkDefinition is Pending until the kind that a CRD defines can be used, which is a moment after the
 // CRD is Established. It lists only the storage version, because the others may need a conversion webhook
 // that is installed later.
-func (t *tracker) checkDefinition(ctx context.Context, definition *unstructured.Unstructured) wait.Verdict {
+func (j *judge) checkDefinition(ctx context.Context, definition *unstructured.Unstructured) wait.Verdict {
 	key := string(definition.GetUID()) + definition.GetResourceVersion()
-	if _, ok := t.served.Load(key); ok {
+	if _, ok := j.served.Load(key); ok {
 		return wait.Readyf("its kind is served")
 	}
 	for _, version := range kube.MapsAt(definition.Object, "spec", "versions") {
@@ -104,15 +116,15 @@ func (t *tracker) checkDefinition(ctx context.Context, definition *unstructured.
 			Group: kube.StringAt(definition.Object, "spec", "group"), Version: kube.StringAt(version, "name"),
 			Kind: kube.StringAt(definition.Object, "spec", "names", "kind"),
 		}
-		if _, err := t.client.Resolve(ctx, kind); err != nil {
+		if _, err := j.client.Resolve(ctx, kind); err != nil {
 			return wait.VerdictOf(err)
 		}
 		if version["storage"] == true {
-			if verdict := kube.CheckServed(ctx, t.client, kind); verdict.State != wait.Ready {
+			if verdict := kube.CheckServed(ctx, j.client, kind); verdict.State != wait.Ready {
 				return verdict
 			}
 		}
 	}
-	t.served.Store(key, true)
+	j.served.Store(key, true)
 	return wait.Readyf("its kind is served")
 }

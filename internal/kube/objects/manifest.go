@@ -10,6 +10,7 @@ import (
 
 	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/kube/manifest"
+	"terraform-provider-readiness/internal/kube/track"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -44,16 +45,20 @@ func ReadManifest(text string) ([]manifest.Object, error) {
 
 // Observe returns the Observer for one wait.
 func (m Manifest) Observe(client *kube.Client) *Observer[struct{}] {
-	t := newTracker(client)
+	j := &judge{client: client}
+	var kinds []track.Kind[*result]
 	byKind := map[schema.GroupVersionKind][]manifest.Object{}
 	for _, object := range m.distinctObjects() {
 		kind := kube.KindOf(object)
 		if byKind[kind] == nil {
-			t.kinds = append(t.kinds, &trackedKind{kind: kind, plan: func(resource kube.Resource) []*batch { return m.plan(t, resource, byKind[kind]) }})
+			plan := func(resource kube.Resource) ([]track.Query, track.Interpreter[*result]) {
+				return m.plan(j, resource, byKind[kind])
+			}
+			kinds = append(kinds, track.Kind[*result]{GroupVersionKind: kind, Plan: plan})
 		}
 		byKind[kind] = append(byKind[kind], object)
 	}
-	return observeReadiness(t, func(found summary) (struct{}, wait.Verdict) {
+	return observeReadiness(newObservation(j, kinds...), func(found summary) (struct{}, wait.Verdict) {
 		return struct{}{}, m.annotate(found.verdict(fmt.Sprintf("%d of %d objects are ready", found.ready, found.total)))
 	})
 }
@@ -77,51 +82,52 @@ func (m Manifest) distinctObjects() []manifest.Object {
 	return objects
 }
 
-// plan divides the objects of one kind into batches. A namespace with more than maxSingleReads of them is
-// one batch, and any other object is a batch of its own.
-func (m Manifest) plan(t *tracker, resource kube.Resource, objects []manifest.Object) []*batch {
+// plan divides the objects of one kind into queries. A namespace with more than maxSingleReads of them is
+// one query, and any other object is a query of its own.
+func (m Manifest) plan(j *judge, resource kube.Resource, objects []manifest.Object) ([]track.Query, track.Interpreter[*result]) {
 	var (
 		wanted     = map[string]manifest.Object{}
 		names      = map[string][]string{}
 		namespaces []string
 	)
 	for _, object := range objects {
-		at := ref{resource, resource.Namespace(m.namespaceOf(object), object.Name), object.Name}
+		at := kube.Ref{Resource: resource, Namespace: resource.Namespace(m.namespaceOf(object), object.Name), Name: object.Name}
 		if resource.Plural == "" { // The kind is not served, so its scope is unknown.
-			at.namespace = object.Namespace
+			at.Namespace = object.Namespace
 		}
-		if names[at.namespace] == nil {
-			namespaces = append(namespaces, at.namespace)
+		if names[at.Namespace] == nil {
+			namespaces = append(namespaces, at.Namespace)
 		}
-		if _, repeated := wanted[at.key()]; !repeated {
-			names[at.namespace] = append(names[at.namespace], at.name)
+		if _, repeated := wanted[at.Key()]; !repeated {
+			names[at.Namespace] = append(names[at.Namespace], at.Name)
 		}
-		wanted[at.key()] = object
+		wanted[at.Key()] = object
 	}
-	judge := func(ctx context.Context, live *unstructured.Unstructured, previous *result) *result {
-		object, namespace := wanted[keyOf(live)], live.GetNamespace()
-		r := t.judge(ctx, resource, m.ruleFor(object, namespace), live, previous)
-		r.verdict = m.adjust(ctx, t.client, object, namespace, live, r.verdict)
+	found := func(ctx context.Context, live *unstructured.Unstructured, previous *result) *result {
+		object := wanted[kube.KeyOf(live)]
+		namespace := live.GetNamespace()
+		r := j.result(ctx, resource, m.ruleFor(object, namespace), live, previous)
+		r.verdict = m.adjust(ctx, j.client, object, namespace, live, r.verdict)
 		return r
 	}
-	missing := func(object ref) *result { return missingFromManifest(object, wanted[object.key()]) }
+	missing := func(object kube.Ref) *result { return missingFromManifest(object, wanted[object.Key()]) }
 
-	var batches []*batch
+	var queries []track.Query
 	for _, namespace := range namespaces {
 		size := len(names[namespace])
 		if size <= maxSingleReads {
 			size = 1
 		}
 		for names := range slices.Chunk(names[namespace], size) {
-			batches = append(batches, &batch{resource: resource, selection: kube.Selection{Namespace: namespace}, names: names, judge: judge, missing: missing})
+			queries = append(queries, track.Query{Selection: kube.Selection{Namespace: namespace}, Names: names})
 		}
 	}
-	return batches
+	return queries, track.Interpreter[*result]{Found: found, Absent: absentByName(missing)}
 }
 
-func missingFromManifest(object ref, wanted manifest.Object) *result {
+func missingFromManifest(object kube.Ref, wanted manifest.Object) *result {
 	r := missingResult(object)
-	r.optional = object.isJob() && hasTTL(wanted.Content)
+	r.optional = isJob(object) && hasTTL(wanted.Content)
 	if !r.optional && kube.StringAt(wanted.Content, "metadata", "annotations", "helm.sh/hook") != "" {
 		r.verdict = wait.Pendingf("it does not exist, and is a Helm hook").Because(wait.NotFound).
 			Hintf("Helm deletes most hooks after they run, and creates tests only when asked. Render the manifest with helm template --no-hooks.")

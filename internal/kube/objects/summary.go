@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"terraform-provider-readiness/internal/kube/track"
+	"terraform-provider-readiness/internal/kube/workload"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -24,12 +26,14 @@ type summary struct {
 	total, ready int
 	// first is the first object in the manifest's or the server's order.
 	first *result
-	// unready holds copies of the results that are not ready, worst first, up to maxListed.
-	unready []result
+	// unready holds the objects that are not ready, worst first, up to maxListed.
+	unready []*unready
 	// unlisted counts the missing Jobs that are left out of unready because they hold nothing up.
 	unlisted int
 	// err is why a selector's objects could not be listed.
 	err error
+	// readErr is why a named object could not be read.
+	readErr error
 	// incomplete is true if an error ended the check early.
 	incomplete bool
 
@@ -38,42 +42,50 @@ type summary struct {
 	recheckAfter time.Duration
 }
 
-func (t *tracker) summarize() summary {
+// unready is an object that is not ready at the moment of a summary.
+type unready struct {
+	*result
+	// current is the verdict at that moment. Its reason includes cause, if one was found.
+	current wait.Verdict
+	cause   workload.Cause
+}
+
+func (u *unready) String() string { return u.Ref.String() + ": " + u.current.Reason }
+
+func summarize(set *track.Set[*result], mode checkMode) summary {
 	var (
 		s        summary
 		now      = time.Now()
-		byState  = map[wait.State][]result{}
+		byState  = map[wait.State][]*unready{}
 		alike    = map[string]int{}
-		optional []result
+		optional []*unready
 	)
-	for _, k := range t.kinds {
-		for _, b := range k.batches {
-			if len(b.names) == 0 && b.err != nil {
-				return summary{err: b.err}
-			}
-			for _, r := range b.ordered() {
-				current := *r
-				current.original = r
-				if t.watching || r.verdict.State == wait.Ready { // A refresh cannot wait for a stalled rollout to move.
-					current.verdict = r.verdictNow(now)
-				}
-				s.add(r, current.verdict)
-				switch state := current.verdict.State; {
-				case state == wait.Ready:
-				case r.optional:
-					optional = append(optional, current)
-				case len(byState[state]) < maxListed && alike[current.verdict.Reason] < maxListedAlike:
-					alike[current.verdict.Reason]++
-					byState[state] = append(byState[state], current)
-				}
-			}
+	for item := range set.All() {
+		r := item.Value
+		if item.Err != nil && item.Name == "" {
+			return summary{err: item.Err}
+		}
+		if item.Err != nil {
+			r = &result{Object: workload.Object{Ref: item.Ref}, verdict: errorVerdict(item.Err)}
+			s.readErr = item.Err
+		}
+		verdict := r.verdictAt(now, mode)
+		s.add(r, verdict)
+		switch state := verdict.State; {
+		case state == wait.Ready:
+		case r.optional:
+			optional = append(optional, &unready{result: r, current: verdict})
+		case len(byState[state]) < maxListed && alike[verdict.Reason] < maxListedAlike:
+			alike[verdict.Reason]++
+			byState[state] = append(byState[state], &unready{result: r, current: verdict})
 		}
 	}
 	if s.ready > 0 && s.ready+len(optional) == s.total {
 		s.assumeFinished(optional)
 		return s
 	}
-	if s.unready = slices.Concat(byState[wait.Failed], byState[wait.Denied], byState[wait.Pending]); len(s.unready) > 0 {
+	s.unready = slices.Concat(byState[wait.Failed], byState[wait.Denied], byState[wait.Pending])
+	if len(s.unready) > 0 {
 		// These Jobs count as finished once the rest is ready, so naming them would only mislead.
 		s.unlisted = len(optional)
 	} else {
@@ -90,7 +102,7 @@ func (s *summary) add(r *result, verdict wait.Verdict) {
 		s.ready++
 	}
 	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(r.uid))
+	_, _ = hash.Write([]byte(r.UID))
 	s.identity += hash.Sum64()
 	s.recheckIn(verdict.Pacing.RecheckAfter)
 	for _, warning := range verdict.Warnings {
@@ -109,21 +121,22 @@ func (s *summary) recheckIn(pause time.Duration) {
 }
 
 // assumeFinished counts as ready the Jobs that delete themselves and were never seen.
-func (s *summary) assumeFinished(jobs []result) {
+func (s *summary) assumeFinished(jobs []*unready) {
 	var names []string
 	for _, job := range jobs {
-		names = append(names, job.ref.String())
+		names = append(names, job.Ref.String())
 	}
-	if s.ready += len(jobs); len(jobs) > 0 {
+	s.ready += len(jobs)
+	if len(jobs) > 0 {
 		s.warnings = append(s.warnings, fmt.Sprintf("The gate never saw %s. A Job with ttlSecondsAfterFinished deletes itself, "+
 			"so it is assumed to have run, and whether it succeeded is not known.", wait.SomeOf(names, maxWarnings)))
 	}
 }
 
 // named returns the objects that the reason mentions, which are the first few in the worst state.
-func (s summary) named() []result {
+func (s summary) named() []*unready {
 	count := 0
-	for count < min(len(s.unready), namedInReason) && s.unready[count].verdict.State == s.unready[0].verdict.State {
+	for count < min(len(s.unready), namedInReason) && s.unready[count].current.State == s.unready[0].current.State {
 		count++
 	}
 	return s.unready[:count]
@@ -133,9 +146,10 @@ func (s summary) named() []result {
 func (s summary) single() wait.Verdict {
 	verdict := s.first.verdict
 	if len(s.unready) > 0 {
-		verdict = s.unready[0].verdict
+		verdict = s.unready[0].current
 	}
-	verdict.Identity, verdict.Pacing.RecheckAfter = s.first.uid, s.recheckAfter
+	verdict.Identity = s.first.UID
+	verdict.Pacing.RecheckAfter = s.recheckAfter
 	return verdict
 }
 
@@ -145,20 +159,22 @@ func (s summary) verdict(heading string) wait.Verdict {
 	if s.err != nil {
 		return errorVerdict(s.err)
 	}
-	verdict := wait.Verdict{State: wait.Ready, Reason: heading, Warnings: s.warnings, Identity: fmt.Sprint(s.identity), Pacing: wait.Pacing{RecheckAfter: s.recheckAfter}}
+	verdict := wait.Verdict{State: wait.Ready, Reason: heading, Warnings: s.warnings, Identity: fmt.Sprint(s.identity)}
+	verdict.Pacing.RecheckAfter = s.recheckAfter
 	var hints, lines []string
-	for _, r := range s.named() {
-		verdict.State, verdict.Cause = r.verdict.State, verdict.Cause|r.verdict.Cause
-		verdict.Pacing.RetryAfter = max(verdict.Pacing.RetryAfter, r.verdict.Pacing.RetryAfter)
-		verdict.Reason += "; " + r.String()
-		if hint := r.verdict.Hint; hint != "" && !slices.Contains(hints, hint) {
+	for _, u := range s.named() {
+		verdict.State = u.current.State
+		verdict.Cause |= u.current.Cause
+		verdict.Pacing.RetryAfter = max(verdict.Pacing.RetryAfter, u.current.Pacing.RetryAfter)
+		verdict.Reason += "; " + u.String()
+		if hint := u.current.Hint; hint != "" && !slices.Contains(hints, hint) {
 			hints = append(hints, hint)
 		}
 	}
-	for _, r := range s.unready {
-		lines = append(lines, r.String())
-		if r.verdict.Detail != "" {
-			lines = append(lines, "  "+strings.ReplaceAll(r.verdict.Detail, "\n", "\n  "))
+	for _, u := range s.unready {
+		lines = append(lines, u.String())
+		if u.current.Detail != "" {
+			lines = append(lines, "  "+strings.ReplaceAll(u.current.Detail, "\n", "\n  "))
 		}
 	}
 	if more := s.total - s.ready - s.unlisted - len(s.unready); more > 0 {

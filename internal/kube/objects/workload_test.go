@@ -20,7 +20,7 @@ const (
 	ownedByWeb = "name: web, ownerReferences: [{controller: true, kind: ReplicaSet, name: web-5d9c, uid: set}]"
 )
 
-func workload(kind string, generation, observed int, status string) string {
+func workloadOf(kind string, generation, observed int, status string) string {
 	return fmt.Sprintf("{apiVersion: apps/v1, kind: %s, metadata: {name: web, generation: %d}, spec: {selector: {matchLabels: {app: web}}, template: {}}, status: {observedGeneration: %d, %s}}",
 		kind, generation, observed, status)
 }
@@ -83,7 +83,7 @@ func inEachForm(t *testing.T, name, kind string, test func(t *testing.T, c *fake
 func TestAStalledRolloutFailsAtOnceOnlyIfTheGateSawItStall(t *testing.T) {
 	type script = map[time.Duration][]string
 	web := func(generation, observed int, status string) string {
-		return workload("Deployment", generation, observed, status)
+		return workloadOf("Deployment", generation, observed, status)
 	}
 	for name, tc := range map[string]struct {
 		script script
@@ -118,7 +118,7 @@ func TestContainersMustKeepRunning(t *testing.T) {
 		}{"new": {0, 0, 5 * second}, "new, with a window": {0, second, second}, "restarted": {9, 0, 20 * second}, "restarted, with a window": {9, second, 21 * second}} {
 			inEachForm(t, kind+"/"+name, kind, func(t *testing.T, c *fakeCluster, run func(time.Duration) outcome) {
 				if kind != "v1/Pod" {
-					c.putAt(0, workload(strings.TrimPrefix(kind, "apps/v1/"), 1, 1, available),
+					c.putAt(0, workloadOf(strings.TrimPrefix(kind, "apps/v1/"), 1, 1, available),
 						runningPod("name: job, ownerReferences: [{controller: true, kind: Job, name: web, uid: other}]", 600),
 						runningPod("name: debug", 600))
 				}
@@ -134,15 +134,15 @@ func TestContainersMustKeepRunning(t *testing.T) {
 	// A run that is reported late counts from the report. One that is long past does not hold the gate.
 	for delay, want := range map[time.Duration]time.Duration{8 * second: 13 * second, time.Minute: time.Minute} {
 		inEachForm(t, fmt.Sprint("ready after ", delay), "apps/v1/Deployment", func(t *testing.T, c *fakeCluster, run func(time.Duration) outcome) {
-			c.putAt(0, workload("Deployment", 1, 1, starting))
-			c.putAt(delay, runningPod(ownedByWeb, 0), workload("Deployment", 1, 1, available))
+			c.putAt(0, workloadOf("Deployment", 1, 1, starting))
+			c.putAt(delay, runningPod(ownedByWeb, 0), workloadOf("Deployment", 1, 1, available))
 			run(0).want(t, wait.Ready, want, want+usual)
 		})
 	}
 	for _, code := range []int{http.StatusForbidden, http.StatusMethodNotAllowed} {
 		inEachForm(t, fmt.Sprint("listing Pods gets ", code), "apps/v1/Deployment", func(t *testing.T, c *fakeCluster, run func(time.Duration) outcome) {
 			c.faults.refuse = refusing(code, func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/pods") })
-			c.putAt(0, workload("Deployment", 1, 1, available), runningPod(ownedByWeb, 9))
+			c.putAt(0, workloadOf("Deployment", 1, 1, available), runningPod(ownedByWeb, 9))
 			run(0).want(t, wait.Ready, 0, 0)
 		})
 	}
@@ -216,7 +216,7 @@ func TestTheReasonGivesTheCauseOnce(t *testing.T) {
 	}
 	for _, kind := range []string{"Deployment", "StatefulSet", "DaemonSet"} {
 		inEachForm(t, "bad image/"+kind, "apps/v1/"+kind, func(t *testing.T, c *fakeCluster, run func(time.Duration) outcome) {
-			c.putAt(0, workload(kind, 1, 1, starting))
+			c.putAt(0, workloadOf(kind, 1, 1, starting))
 			for i, reason := range []string{"ErrImagePull", "ImagePullBackOff", "ErrImagePull"} {
 				c.putAt(timeout-time.Duration(3*(3-i))*second, waitingPod("web-1", reason), waitingPod("web-2", reason))
 			}
@@ -231,7 +231,7 @@ func TestTheReasonGivesTheCauseOnce(t *testing.T) {
 		})
 	}
 	inEachForm(t, "quota", "apps/v1/Deployment", func(t *testing.T, c *fakeCluster, run func(time.Duration) outcome) {
-		c.putAt(0, workload("Deployment", 1, 1, starting))
+		c.putAt(0, workloadOf("Deployment", 1, 1, starting))
 		for i := range 5 {
 			c.putAt(0, warningEvent(fmt.Sprint("e", i), "ReplicaSet", "web-5d4f", "x", "FailedCreate", fmt.Sprintf(`Error creating: pods "web-5d4f-%d" is forbidden: exceeded quota`, i)))
 		}
@@ -240,7 +240,7 @@ func TestTheReasonGivesTheCauseOnce(t *testing.T) {
 	claim := "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: web, %s}, status: {phase: Pending}}"
 	mount := "volumes: [{persistentVolumeClaim: {claimName: web}}]"
 	inEachForm(t, "storage class", "apps/v1/StatefulSet", func(t *testing.T, c *fakeCluster, run func(time.Duration) outcome) {
-		c.putAt(0, workload("StatefulSet", 1, 1, starting), podOf("name: web-0", mount, `conditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]`),
+		c.putAt(0, workloadOf("StatefulSet", 1, 1, starting), podOf("name: web-0", mount, `conditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]`),
 			warningEvent("e", "PersistentVolumeClaim", "web", "x", "ProvisioningFailed", `storageclass "fsat" not found`))
 		got := run(0)
 		wantOnce(t, got, `"fsat" not found`)
