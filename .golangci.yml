@@ -139,6 +139,15 @@ linters:
               desc: what needs both Google and Kubernetes belongs in gke
             - pkg: k8s.io/client-go/kubernetes
               desc: the typed clientset is large, and the dynamic client does its work
+        kube-track:
+          files: ["**/internal/kube/track/**", "!$test"]
+          list-mode: lax
+          allow:
+            - terraform-provider-readiness/internal/wait
+            - terraform-provider-readiness/internal/kube$
+          deny:
+            - pkg: terraform-provider-readiness/internal
+              desc: track keeps objects current, and does not judge them
         kube-client:
           files: ["**/internal/kube/*.go", "!$test"]
           list-mode: lax
