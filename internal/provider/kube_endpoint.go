@@ -40,7 +40,7 @@ var kubeEndpointGate = definition[kubeEndpointArgs, struct{}]{
 		},
 		{
 			Name: "min_ready_nodes", Kind: gate.Int, CheckInt: gate.AtLeast(0),
-			Description: "How many nodes must be Ready, not cordoned, and done starting. Defaults to 0.",
+			Description: "How many nodes must be Ready and able to take Pods. Defaults to 0.",
 		},
 	},
 	Blocks: []gate.Block{kubernetesBlock, {

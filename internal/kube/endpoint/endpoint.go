@@ -18,6 +18,10 @@ type Endpoint struct {
 	APIResources  []schema.GroupVersionKind
 	Permissions   []Permission
 	MinReadyNodes int
+	// NodePools, if there are any, must each have MinReadyNodes. Other nodes then do not count.
+	NodePools []string
+	// NodePoolLabel is the label that names a node's pool.
+	NodePoolLabel string
 }
 
 // Permission is something that the connection's identity may do.
@@ -73,7 +77,7 @@ func (e Endpoint) check(ctx context.Context, client *kube.Client) wait.Verdict {
 		checks = append(checks, checkPermission(ctx, client, permission))
 	}
 	if e.MinReadyNodes > 0 {
-		checks = append(checks, checkNodes(ctx, client, e.MinReadyNodes))
+		checks = append(checks, e.checkNodePools(ctx, client))
 	}
 	return wait.All(checks...)
 }

@@ -64,10 +64,19 @@ func TestOnlyNodesThatTakePodsCount(t *testing.T) {
 		return ref
 	}
 	probe := endpoint.Endpoint{MinReadyNodes: 2}.Probe(kubetest.MustSource(t, kubetest.SettingsFor(c.Connection))).Check
-	node("up", "{}", "True")
+	up := node("up", "{}", "True")
 	node("lost", "{}", "Unknown")
 	cordoned := node("cordoned", "{unschedulable: true}", "True")
 	waittest.Want(t, kubetest.CheckWith(t, probe), wait.Pending, "1 of 2", "cordoned (cordoned), lost (not Ready)")
 	c.Patch(cordoned, "{spec: {unschedulable: false}}")
 	waittest.Want(t, kubetest.CheckWith(t, probe), wait.Ready)
+
+	pools := endpoint.Endpoint{MinReadyNodes: 1, NodePools: []string{"web", "batch"}, NodePoolLabel: "pool"}
+	eachPool := pools.Probe(kubetest.MustSource(t, kubetest.SettingsFor(c.Connection))).Check
+	c.Patch(cordoned, "{metadata: {labels: {pool: batch}}}")
+	waittest.Want(t, kubetest.CheckWith(t, eachPool), wait.Pending, `0 of 1 wanted nodes are ready in node pool "web"`, "!batch")
+	c.Patch(up, "{metadata: {labels: {pool: web}}}")
+	waittest.Want(t, kubetest.CheckWith(t, eachPool), wait.Ready)
+	c.PatchStatus(up, `{conditions: [{type: Ready, status: "True"}, {type: NetworkUnavailable, status: "True"}]}`)
+	waittest.Want(t, kubetest.CheckWith(t, eachPool), wait.Pending, "up (NetworkUnavailable)")
 }

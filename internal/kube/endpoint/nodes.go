@@ -2,11 +2,14 @@ package endpoint
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"terraform-provider-readiness/internal/kube"
@@ -16,12 +19,25 @@ import (
 
 var nodes = kube.Resource{GroupVersionKind: schema.GroupVersionKind{Version: "v1", Kind: "Node"}, Plural: "nodes"}
 
-func checkNodes(ctx context.Context, client *kube.Client, wanted int) wait.Verdict {
+func (e Endpoint) checkNodePools(ctx context.Context, client *kube.Client) wait.Verdict {
+	if len(e.NodePools) == 0 {
+		return checkNodes(ctx, client, kube.Selection{}, "", e.MinReadyNodes)
+	}
+	var checks []wait.Verdict
+	for _, pool := range e.NodePools {
+		selection := kube.Selection{Labels: labels.Set{e.NodePoolLabel: pool}.String()}
+		checks = append(checks, checkNodes(ctx, client, selection, fmt.Sprintf(" in node pool %q", pool), e.MinReadyNodes))
+	}
+	return wait.All(checks...)
+}
+
+// checkNodes counts the selected nodes that can take Pods. where ends the reason.
+func checkNodes(ctx context.Context, client *kube.Client, selection kube.Selection, where string, wanted int) wait.Verdict {
 	var (
 		ready  int
 		others []string
 	)
-	_, err := client.List(ctx, nodes, kube.Selection{}, func(node *unstructured.Unstructured) bool {
+	_, err := client.List(ctx, nodes, selection, func(node *unstructured.Unstructured) bool {
 		if why := whyUnusable(node); why == "" {
 			ready++
 		} else {
@@ -33,12 +49,12 @@ func checkNodes(ctx context.Context, client *kube.Client, wanted int) wait.Verdi
 	case err != nil:
 		return wait.VerdictOf(err)
 	case ready >= wanted:
-		return wait.Readyf("at least %d of the nodes are ready", wanted)
+		return wait.Readyf("at least %d of the nodes are ready%s", wanted, where)
 	case len(others) == 0:
-		return wait.Pendingf("%d of %d wanted nodes are ready", ready, wanted).
+		return wait.Pendingf("%d of %d wanted nodes are ready%s", ready, wanted, where).
 			Hintf("No other node has registered. A pool that scales from zero, as Autopilot's do, adds nodes only for Pods.")
 	default:
-		return wait.Pendingf("%d of %d wanted nodes are ready", ready, wanted).
+		return wait.Pendingf("%d of %d wanted nodes are ready%s", ready, wanted, where).
 			Detailf("These nodes do not count: %s.", wait.SomeOf(others, 10)).Hintf("Run kubectl describe nodes to see why.")
 	}
 }
@@ -54,6 +70,12 @@ func whyUnusable(node *unstructured.Unstructured) string {
 	case !slices.ContainsFunc(status.Conditions(node.Object), isReady):
 		return "not Ready"
 	}
+	// Kubernetes taints a node for each of these, but only a moment after the condition appears.
+	for _, condition := range status.Conditions(node.Object) {
+		if condition.Status == "True" && slices.Contains(blockingConditions, condition.Type) {
+			return condition.Type
+		}
+	}
 	hasKubelet := kube.StringAt(node.Object, "status", "nodeInfo", "kubeletVersion") != ""
 	for _, taint := range kube.MapsAt(node.Object, "spec", "taints") {
 		key := kube.StringAt(taint, "key")
@@ -62,22 +84,27 @@ func whyUnusable(node *unstructured.Unstructured) string {
 		if key == "node.kubernetes.io/not-ready" && !hasKubelet {
 			continue
 		}
-		if kube.StringAt(taint, "effect") != "PreferNoSchedule" && lifecycleTaint.MatchString(key) {
+		if kube.StringAt(taint, "effect") != "PreferNoSchedule" && systemTaint().MatchString(key) {
 			return "taint " + key
 		}
 	}
 	return ""
 }
 
-// lifecycleTaint matches the taints of a node that is starting, unhealthy or about to be removed.
-// Any other taint is taken to reserve the node for certain Pods.
-var lifecycleTaint = regexp.MustCompile(strings.Join([]string{
-	`^node\.kubernetes\.io/(unreachable|unschedulable|network-unavailable|out-of-service|\w+-pressure)$`,
-	`^node\.cloudprovider\.kubernetes\.io/`,
-	`^(startup|ignore|status)-taint\.cluster-autoscaler\.kubernetes\.io/`,
-	`^readiness\.k8s\.io/`,
-	`[/-](not-ready|uninitialized)$`, // Kubernetes, Cluster API, Cilium, Istio and CSI drivers
-	`^karpenter\.sh/(unregistered|disrupted|disruption)$`,
-	`^ToBeDeletedByClusterAutoscaler$`,
-	`^cloud\.google\.com/impending-node-termination$`,
-}, "|"))
+var blockingConditions = []string{"NetworkUnavailable", "MemoryPressure", "DiskPressure", "PIDPressure"}
+
+// systemTaint matches the taints of a node that is starting, unhealthy, about to be removed, or kept for the
+// control plane. Any other taint is taken to reserve the node for certain of the user's Pods.
+var systemTaint = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(strings.Join([]string{
+		`^node\.kubernetes\.io/(unreachable|unschedulable|network-unavailable|out-of-service|\w+-pressure)$`,
+		`^node-role\.kubernetes\.io/(control-plane|controlplane|master|etcd)$`,
+		`^node\.cloudprovider\.kubernetes\.io/`,
+		`^(startup|ignore|status)-taint\.cluster-autoscaler\.kubernetes\.io/`,
+		`^readiness\.k8s\.io/`,
+		`[/-](not-ready|uninitialized)$`, // Kubernetes, Cluster API, Cilium, Istio and CSI drivers
+		`^karpenter\.sh/(unregistered|disrupted|disruption)$`,
+		`^ToBeDeletedByClusterAutoscaler$`,
+		`^cloud\.google\.com/impending-node-termination$`,
+	}, "|"))
+})

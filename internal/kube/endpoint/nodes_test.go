@@ -26,11 +26,12 @@ func TestANodeThatIsStartingOrLeavingDoesNotCount(t *testing.T) {
 		"node.kubernetes.io/not-ready", "node.kubernetes.io/network-unavailable", "node.kubernetes.io/disk-pressure",
 		"node.cilium.io/agent-not-ready", "ebs.csi.aws.com/agent-not-ready", "node.cluster.x-k8s.io/uninitialized",
 		"startup-taint.cluster-autoscaler.kubernetes.io/gpu", "karpenter.sh/unregistered", "ToBeDeletedByClusterAutoscaler",
+		"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master",
 	} {
 		waittest.Want(t, check(key, "NoSchedule"), wait.Pending, "0 of 1", "a (taint "+key+")")
 		waittest.Want(t, check(key, "PreferNoSchedule"), wait.Ready)
 	}
-	for _, key := range []string{"dedicated", "nvidia.com/gpu", "CriticalAddonsOnly", "node-role.kubernetes.io/control-plane", "cloud.google.com/gke-spot"} {
+	for _, key := range []string{"dedicated", "nvidia.com/gpu", "CriticalAddonsOnly", "node-role.kubernetes.io/infra", "cloud.google.com/gke-spot"} {
 		waittest.Want(t, check(key, "NoExecute"), wait.Ready)
 	}
 }
