@@ -34,7 +34,7 @@ var kubeAdmissionGate = definition[kubeAdmissionArgs, struct{}]{
 	PollInterval: kubePollInterval,
 	Attributes: []gate.Attribute{
 		{
-			Name: "yaml", Required: true, Check: gate.Parses(readSamples),
+			Name: "yaml", Required: true, Sensitive: true, SecretParts: manifest.Secrets, Check: gate.Parses(readSamples),
 			Description: "The samples, as YAML or JSON in any number of documents. Each has a `name` or a `generateName`, and may exist already.",
 		},
 		{

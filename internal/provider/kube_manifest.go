@@ -24,7 +24,7 @@ var kubeManifestGate = definition[kubeManifestArgs, struct{}]{
 	PollInterval: kubePollInterval,
 	Attributes: []gate.Attribute{
 		{
-			Name: "yaml", Required: true, Check: gate.Parses(objects.ReadManifest),
+			Name: "yaml", Required: true, Sensitive: true, SecretParts: manifest.Secrets, Check: gate.Parses(objects.ReadManifest),
 			Description: "Any number of YAML or JSON documents, as `kubectl apply` takes them and `helm template` prints them.",
 		},
 		{Name: "namespace", Check: emptyOr(kube.CheckNamespace), Description: "The namespace of objects that name none. Defaults to `default`."},

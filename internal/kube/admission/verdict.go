@@ -96,7 +96,7 @@ func (r dryRun) judgeCallFailure(name, cause string) wait.Verdict {
 	text, hint := r.quote(cause), "Check the webhook's Pods and their logs."
 	for _, failure := range callFailures {
 		if strings.Contains(cause, failure.text) {
-			if hint = failure.hint; r.isSecret() {
+			if hint = failure.hint; r.sample.IsSecret() {
 				text = failure.text
 			}
 			break
@@ -121,7 +121,7 @@ func (r dryRun) judgeServerRejection(response metav1.Status) wait.Verdict {
 	}
 	verdict := wait.Pendingf("the API server itself rejects the sample %s: %s", r, r.quote(response.Message)).
 		Hintf("Correct the sample, unless it refers to something that will be created later.")
-	if response.Details != nil && r.isSecret() {
+	if response.Details != nil && r.sample.IsSecret() {
 		for _, cause := range response.Details.Causes {
 			verdict.Reason += "; see " + wait.OneLine(cause.Field)
 		}
@@ -133,8 +133,6 @@ func (r dryRun) judgeServerRejection(response metav1.Status) wait.Verdict {
 	return verdict
 }
 
-func (r dryRun) isSecret() bool { return r.sample.APIVersion == "v1" && r.sample.Kind == "Secret" }
-
 var (
 	// currentTime matches the time in a certificate error.
 	currentTime = regexp.MustCompile(`current time \S+ `)
@@ -144,7 +142,7 @@ var (
 
 // quote makes a message about the sample suitable for a reason, and the same in every check.
 func (r dryRun) quote(message string) string {
-	if r.isSecret() {
+	if r.sample.IsSecret() {
 		return "(the message is withheld, because it may quote the Secret)"
 	}
 	if prefix := r.sample.GenerateName; r.sample.Name == "" {

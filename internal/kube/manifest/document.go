@@ -93,6 +93,13 @@ func (r *reader) document(doc document) error {
 			if err != nil {
 				return err
 			}
+			// Of two objects with no "---" between them the first is lost, and would never be waited for.
+			if c.joined != nil && !r.installed {
+				return c.joined
+			}
+			if c.joined != nil {
+				r.skipped = append(r.skipped, c.at(node).Errorf("two objects have no --- line between them, so only the last was installed"))
+			}
 			if err := r.add(value, c.at(node), c.itemLines(node)); err != nil {
 				return err
 			}

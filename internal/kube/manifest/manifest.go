@@ -41,22 +41,49 @@ func (p Position) Errorf(format string, args ...any) error {
 // Read returns the objects of text in order, with lists unpacked and repeats kept. There is at
 // least one, and each has an apiVersion and a kind. It may have no name.
 func Read(text string) ([]Object, error) {
-	if len(text) > MaxBytes {
-		return nil, fmt.Errorf("the manifest has %d bytes, and the limit is %d MiB", len(text), MaxBytes>>20)
-	}
 	var r reader
-	for doc := range documents(lineEnds.Replace(input.Text([]byte(text)))) {
-		if doc.Document > maxDocuments {
-			return nil, doc.Errorf("the manifest has more than %d documents, which is the limit", maxDocuments)
-		}
-		if err := r.document(doc); err != nil {
-			return nil, err
-		}
+	if err := r.read(text); err != nil {
+		return nil, err
 	}
 	if len(r.objects) == 0 {
 		return nil, ErrNoObjects
 	}
 	return r.objects, nil
+}
+
+// ReadInstalled is Read for a manifest that Helm has installed, and that the user may have no way to edit.
+// It accepts what Helm does, and skipped says which parts it left out. There may be no objects. It is an
+// error if the text is over a limit, or if it has documents and none can be read.
+func ReadInstalled(text string) (objects []Object, skipped []error, err error) {
+	r := reader{installed: true}
+	if err := r.read(text); err != nil {
+		return nil, nil, err
+	}
+	if len(r.objects) == 0 && len(r.skipped) > 0 {
+		return nil, nil, r.skipped[0]
+	}
+	return r.objects, r.skipped, nil
+}
+
+func (r *reader) read(text string) error {
+	if len(text) > MaxBytes {
+		return fmt.Errorf("the manifest has %d bytes, and the limit is %d MiB", len(text), MaxBytes>>20)
+	}
+	for doc := range documents(lineEnds.Replace(input.Text([]byte(text)))) {
+		if doc.Document > maxDocuments {
+			return doc.Errorf("the manifest has more than %d documents, which is the limit", maxDocuments)
+		}
+		err := r.document(doc)
+		atLimit := len(r.objects) == MaxObjects || r.aliased > MaxBytes
+		switch {
+		case err == nil:
+		case r.installed && !atLimit:
+			r.skipped = append(r.skipped, err)
+		default:
+			return err
+		}
+	}
+	return nil
 }
 
 // RequireNames returns an error for the first object that has no name.
@@ -77,6 +104,9 @@ type reader struct {
 	objects []Object
 	// aliased estimates the bytes of memory that aliases have added so far.
 	aliased int
+	// installed is true in ReadInstalled, and skipped is then what has been left out.
+	installed bool
+	skipped   []error
 }
 
 // add appends the object or objects in a document's value. itemLines gives the line of each item if the

@@ -39,16 +39,17 @@ var readable = map[string]struct{ text, want string }{
 		"Pulled: registry.example/chart:1.0.0\nDigest: sha256:00\n---\n# Source: chart/templates/off.yaml\n---\n# Source: chart/templates/a.yaml\n" + first,
 		"ConfigMap a 3:7",
 	},
-	"List":                 {"apiVersion: v1\nkind: List\nitems:\n- " + pod + "\n- " + pod, "Pod p 1:4, Pod p 1:5"},
-	"List in a List":       {`{"kind": "List", "items": [{"kind": "List", "items": [` + pod + `]}]}`, "Pod p 1:1"},
-	"empty List":           {"kind: List\nitems: null\n---\n" + first, "ConfigMap a 2:4"},
-	"typed list":           {"apiVersion: v1\nkind: PodList\nitems:\n- metadata: {name: p}", "Pod p 1:4"},
-	"kind ending in List":  {"apiVersion: example.com/v1\nkind: AllowList\nmetadata: {name: l}\nitems: [a, b]", "AllowList l 1:1"},
-	"JSON with tabs":       {"{\n\t\"apiVersion\": \"v1\",\n\t\"kind\": \"Pod\",\n\t\"metadata\": {\"name\": \"p\"},\n\t\"x\": \"\\ud83d\\ude00\\/\"\n}", "Pod p 1:1"},
-	"JSON stream":          {pod + "\n\n" + pod, "Pod p 1:1, Pod p 1:3"},
-	"JSON array":           {"[" + pod + "]", "Pod p 1:1"},
-	"JSON with a comment":  {pod + "\n# done\n", "Pod p 1:1"},
-	"repeats are retained": {first + "---\n" + first, "ConfigMap a 1:1, ConfigMap a 2:6"},
+	"List":                  {"apiVersion: v1\nkind: List\nitems:\n- " + pod + "\n- " + pod, "Pod p 1:4, Pod p 1:5"},
+	"List in a List":        {`{"kind": "List", "items": [{"kind": "List", "items": [` + pod + `]}]}`, "Pod p 1:1"},
+	"empty List":            {"kind: List\nitems: null\n---\n" + first, "ConfigMap a 2:4"},
+	"typed list":            {"apiVersion: v1\nkind: PodList\nitems:\n- metadata: {name: p}", "Pod p 1:4"},
+	"kind ending in List":   {"apiVersion: example.com/v1\nkind: AllowList\nmetadata: {name: l}\nitems: [a, b]", "AllowList l 1:1"},
+	"JSON with tabs":        {"{\n\t\"apiVersion\": \"v1\",\n\t\"kind\": \"Pod\",\n\t\"metadata\": {\"name\": \"p\"},\n\t\"x\": \"\\ud83d\\ude00\\/\"\n}", "Pod p 1:1"},
+	"JSON stream":           {pod + "\n\n" + pod, "Pod p 1:1, Pod p 1:3"},
+	"JSON array":            {"[" + pod + "]", "Pod p 1:1"},
+	"JSON with a comment":   {pod + "\n# done\n", "Pod p 1:1"},
+	"a repeated apiVersion": {first + "apiVersion: v1\n", "ConfigMap a 1:1"},
+	"repeats are retained":  {first + "---\n" + first, "ConfigMap a 1:1, ConfigMap a 2:6"},
 }
 
 func TestRead(t *testing.T) {
@@ -181,6 +182,21 @@ func TestRequireNames(t *testing.T) {
 		}
 		if got := fmt.Sprint(manifest.RequireNames(objects)); !strings.Contains(got, want) {
 			t.Errorf("%q: got %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestReadInstalledSkipsWhatItCannotRead(t *testing.T) {
+	objects, skipped, err := manifest.ReadInstalled(first + second + "---\na: [hunter2\n---\n" + pod)
+	if err != nil || len(objects) != 2 || objects[0].Name != "b" || objects[1].Name != "p" {
+		t.Errorf("got %+v, %v", objects, err)
+	}
+	if got := fmt.Sprint(skipped); len(skipped) != 2 || !strings.Contains(got, "only the last") || strings.Contains(got, "hunter2") {
+		t.Errorf("skipped %s", got)
+	}
+	for _, text := range []string{"a: [b", pod + "\n---\n" + aliasBomb("x", 30)} {
+		if _, _, err := manifest.ReadInstalled(text); err == nil {
+			t.Errorf("%q was accepted", text)
 		}
 	}
 }

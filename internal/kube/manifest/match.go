@@ -19,9 +19,36 @@ import (
 // path of the first difference, and values only where they cannot be secret: numbers, booleans and
 // images outside a Secret.
 func Match(want, live map[string]any, ignored []string) wait.Verdict {
+	return AllFields.Match(want, live, ignored)
+}
+
+// Comparison says which of a manifest's fields a live object must have.
+type Comparison int
+
+const (
+	// NoFields compares nothing.
+	NoFields Comparison = iota
+	// AppliedFields leaves out containers' resources, which GKE Autopilot rewrites, and the fields that a
+	// controller has taken over.
+	AppliedFields
+	// AllFields compares every field.
+	AllFields
+)
+
+// Match is Ready if live has the fields that want, an object of a manifest, sets, except for the
+// ignored paths. It allows for what the API server adds, drops and normalizes. Its reason gives the
+// path of the first difference, and values only where they cannot be secret: numbers, booleans and
+// images outside a Secret.
+func (c Comparison) Match(want, live map[string]any, ignored []string) wait.Verdict {
+	if c == NoFields {
+		return wait.Readyf("its fields are not compared")
+	}
 	kind := (&unstructured.Unstructured{Object: want}).GroupVersionKind()
 	m := matcher{custom: !status.IsBuiltInGroup(kind.Group), secret: kind.Group == "" && kind.Kind == "Secret"}
 	stored := storedFields(want, m.secret)
+	if c == AppliedFields && m.mapping(stored, live, "") != nil {
+		stored = asMap(withoutContainerResources(withoutTakenOver(stored, live)))
+	}
 	for _, path := range ignored {
 		path = "." + strings.TrimPrefix(path, ".")
 		if rest, ok := strings.CutPrefix(path, ".stringData"); ok && m.secret {
@@ -32,7 +59,7 @@ func Match(want, live map[string]any, ignored []string) wait.Verdict {
 	if d := m.mapping(stored, live, ""); d != nil {
 		return wait.Pendingf("%s %s", wait.OneLine(strings.TrimPrefix(d.path, ".")), d.text).
 			Hintf("The object differs from the manifest. Check that this version was applied. " +
-				"If a controller or a webhook changes the field, list it in a rule's ignore_fields.")
+				"If a mutating webhook or a controller changes the field, list it in a rule's ignore_fields.")
 	}
 	return wait.Readyf("its fields match")
 }

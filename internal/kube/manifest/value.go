@@ -24,6 +24,8 @@ type converter struct {
 	// alias is the outermost alias that is being expanded, if any.
 	alias *yaml.Node
 	depth int
+	// joined is the error for a document that holds a second object with no "---" before it.
+	joined error
 }
 
 func (c *converter) at(node *yaml.Node) Position {
@@ -72,6 +74,8 @@ func (c *converter) sequence(node *yaml.Node) ([]any, error) {
 // comes from a << merge.
 func (c *converter) mapping(node *yaml.Node) (map[string]any, error) {
 	fields := make(map[string]any, len(node.Content)/2)
+	var repeatedType error
+	repeatsMetadata := false
 	for pair := range slices.Chunk(node.Content, 2) {
 		value, err := c.value(pair[1])
 		if err != nil {
@@ -87,11 +91,16 @@ func (c *converter) mapping(node *yaml.Node) (map[string]any, error) {
 		if err != nil {
 			return nil, err
 		}
-		// Two files joined without a "---" would lose the first object, which is then never waited for.
-		if c.depth == 1 && (key == "apiVersion" || key == "kind") && fields[key] != nil && fields["metadata"] != nil {
-			return nil, c.at(pair[0]).Errorf("%s is set twice; put a --- line between two objects", key)
+		if c.depth == 1 && fields[key] != nil && fields["metadata"] != nil {
+			repeatsMetadata = repeatsMetadata || key == "metadata"
+			if repeatedType == nil && (key == "apiVersion" || key == "kind") {
+				repeatedType = c.at(pair[0]).Errorf("%s is set twice; put a --- line between two objects", key)
+			}
 		}
 		fields[key] = value
+	}
+	if repeatsMetadata {
+		c.joined = repeatedType
 	}
 	return fields, nil
 }
