@@ -45,6 +45,30 @@ func (c *Client) Resolve(ctx context.Context, kind schema.GroupVersionKind) (Res
 	return Resource{}, notServed(kind, append(siblings, served...), ready && err == nil)
 }
 
+// ResolveOtherVersion finds where the objects of a kind can be read now that its version is no longer served.
+// found is false if no version of it is.
+func (c *Client) ResolveOtherVersion(ctx context.Context, kind schema.GroupVersionKind) (resource Resource, found bool, err error) {
+	served, err := c.ServedKinds(ctx)
+	if err != nil {
+		return Resource{}, false, err
+	}
+	groups := []string{kind.Group}
+	if kind.Group == "extensions" {
+		groups = []string{"apps", "networking.k8s.io"}
+	}
+	// The server lists the versions of a group in its order of preference.
+	for _, other := range served {
+		if !slices.Contains(groups, other.Group) || (other.Kind != kind.Kind && other.Kind != "") {
+			continue
+		}
+		resource, err := c.Resolve(ctx, other.GroupVersion().WithKind(kind.Kind))
+		if !IsNotServed(err) {
+			return resource, err == nil, err
+		}
+	}
+	return Resource{}, false, nil
+}
+
 // ForgetKind makes the next Resolve of a kind ask the server.
 func (c *Client) ForgetKind(kind schema.GroupVersionKind) {
 	if session := c.currentSession(); session != nil {

@@ -13,11 +13,12 @@ import (
 )
 
 type helmReleaseArgs struct {
-	Kubernetes *kubernetesArgs    `tfsdk:"kubernetes"`
-	Name       string             `tfsdk:"name"`
-	Namespace  string             `tfsdk:"namespace"`
-	Revision   int64              `tfsdk:"revision"`
-	Rules      []manifestRuleArgs `tfsdk:"rule"`
+	Kubernetes    *kubernetesArgs    `tfsdk:"kubernetes"`
+	Name          string             `tfsdk:"name"`
+	Namespace     string             `tfsdk:"namespace"`
+	Revision      int64              `tfsdk:"revision"`
+	AllowRollback bool               `tfsdk:"allow_rollback"`
+	Rules         []manifestRuleArgs `tfsdk:"rule"`
 }
 
 type helmReleaseOut struct {
@@ -36,6 +37,10 @@ var helmReleaseGate = definition[helmReleaseArgs, helmReleaseOut]{
 		{
 			Name: "revision", Kind: gate.Int, CheckInt: gate.AtLeast(1),
 			Description: "The lowest revision to accept, such as `helm_release.app.metadata.revision`. By default the newest one is accepted.",
+		},
+		{
+			Name: "allow_rollback", Kind: gate.Bool, Role: gate.Tuning,
+			Description: "With `revision`, pass with a warning on a rollback that undoes a deployed revision. Defaults to false.",
 		},
 		{Name: "deployed_revision", Kind: gate.Int, Role: gate.Output, Description: "The revision that was found ready."},
 		{Name: "chart_version", Role: gate.Output, Description: "The `version` of that revision's chart."},
@@ -60,7 +65,13 @@ func bindHelmRelease(e *env, args helmReleaseArgs) (gate.Subject[helmReleaseOut]
 		return gate.Subject[helmReleaseOut]{}, err
 	}
 	namespace := cmp.Or(args.Namespace, kube.DefaultNamespace)
-	probe := helm.Release{Name: args.Name, Namespace: namespace, MinRevision: args.Revision, WithRules: args.withRules}.Probe(client)
+	probe := helm.Release{
+		Name:          args.Name,
+		Namespace:     namespace,
+		MinRevision:   args.Revision,
+		AllowRollback: args.AllowRollback,
+		WithRules:     args.withRules,
+	}.Probe(client)
 	outputs := func(deployed helm.Deployed) helmReleaseOut { return helmReleaseOut(deployed) }
 	return gate.Subject[helmReleaseOut]{
 		ID:           namespace + "/" + args.Name,

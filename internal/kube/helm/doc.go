@@ -2,6 +2,6 @@
 // that revision's manifest must be ready.
 //
 // Helm 3 and 4 store each revision as a record in a Secret or a ConfigMap. This package reads those
-// records directly. They hold the chart's values and Secrets, so nothing from them may reach a
-// message except names, versions, the status and the redacted description.
+// records directly. They hold the chart's values and Secrets, so whatever may quote those
+// passes through the revision's redactor before it reaches a message.
 package helm

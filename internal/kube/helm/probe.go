@@ -3,11 +3,10 @@ package helm
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 
 	"terraform-provider-readiness/internal/kube"
-	"terraform-provider-readiness/internal/kube/manifest"
 	"terraform-provider-readiness/internal/kube/objects"
 	"terraform-provider-readiness/internal/wait"
 )
@@ -19,21 +18,20 @@ type Probe struct {
 	client  *kube.Client
 	wake    chan struct{}
 	records map[int64]cachedRecord
-	// wanted is MinRevision, or else the newest revision at the first check.
-	wanted int64
 	// notFound is true if the last check found no record.
 	notFound bool
 
-	// observer watches the objects in the manifest of observed. Both are nil unless the newest revision is deployed.
+	// contents is nil unless the newest revision is deployed.
+	contents *contents
+	// observer watches the objects of contents, and is nil if there are none.
 	observer *objects.Observer[struct{}]
-	observed *record
 }
 
 type checkObjects func(*objects.Observer[struct{}], context.Context) (struct{}, wait.Verdict)
 
 // Probe returns the probe for one wait. It starts nothing.
 func (r Release) Probe(client *kube.Client) *Probe {
-	return &Probe{release: r, client: client, wake: make(chan struct{}, 1), records: map[int64]cachedRecord{}, wanted: r.MinRevision}
+	return &Probe{release: r, client: client, wake: make(chan struct{}, 1), records: map[int64]cachedRecord{}}
 }
 
 // Check judges the newest revision and, if that is deployed, its objects.
@@ -58,7 +56,7 @@ func (p *Probe) Wake() <-chan struct{} { return p.wake }
 // other namespaces that have a release of this name.
 func (p *Probe) Explain(ctx context.Context) string {
 	if p.observer != nil {
-		return p.observer.Explain(ctx)
+		return p.contents.record.redactor().text(p.observer.Explain(ctx))
 	}
 	if p.notFound {
 		if namespaces := p.otherNamespaces(ctx); len(namespaces) > 0 {
@@ -70,10 +68,15 @@ func (p *Probe) Explain(ctx context.Context) string {
 
 // Close ends the watches.
 func (p *Probe) Close() {
+	p.closeObserver()
+	p.contents = nil
+}
+
+func (p *Probe) closeObserver() {
 	if p.observer != nil {
 		p.observer.Close()
 	}
-	p.observer, p.observed = nil, nil
+	p.observer = nil
 }
 
 func (p *Probe) check(ctx context.Context, checkObjects checkObjects) (Deployed, wait.Verdict) {
@@ -91,68 +94,78 @@ func (p *Probe) check(ctx context.Context, checkObjects checkObjects) (Deployed,
 	if err != nil {
 		return Deployed{}, wait.VerdictOf(err)
 	}
-	p.wanted = cmp.Or(p.wanted, newest.Revision)
-	verdict := p.release.verdict(newest)
+	verdict := p.judgeRecords(ctx, h, newest)
 	if verdict.State != wait.Ready {
 		p.Close()
 		return Deployed{}, verdict
 	}
 
-	if err := p.observe(newest); err != nil {
-		return Deployed{}, wait.Failedf("the manifest of revision %d cannot be checked: %v", newest.Revision, err).Because(wait.NeedsFix)
+	if err := p.observe(ctx, newest); err != nil {
+		return Deployed{}, wait.VerdictOf(err)
 	}
 	if p.observer != nil {
-		deployed := verdict.Reason
+		deployed := verdict
 		_, verdict = checkObjects(p.observer, ctx)
-		verdict.Reason = deployed + "; " + verdict.Reason
+		if verdict.State != wait.Ready {
+			verdict.Reason = newest.redactor().text(verdict.Reason)
+			verdict.Detail = newest.redactor().text(verdict.Detail)
+		}
+		verdict.Reason = deployed.Reason + "; " + verdict.Reason
+		verdict.Warnings = slices.Concat(deployed.Warnings, verdict.Warnings)
 	}
+	verdict.Warnings = slices.Concat(verdict.Warnings, p.contents.warnings)
 	// The records are not watched, so the wait must keep polling. A new revision changes Identity, which restarts stable_for.
 	verdict.Pacing.Watched = false
 	verdict.Identity += string(h.revisions[h.newest].GetUID())
-	if restored := p.restoredRevision(ctx, h, newest); restored < p.wanted && p.wanted < newest.Revision {
-		verdict = verdict.Warnf("Revision %d is a rollback to revision %d, so the changes of revision %d are not deployed.",
-			newest.Revision, restored, p.wanted)
-	}
 	return Deployed{newest.Revision, newest.Chart.Metadata.Version, newest.Chart.Metadata.AppVersion}, verdict
 }
 
-// observe starts an observer for the objects of r, unless it has one already or the chart has no objects.
-func (p *Probe) observe(r *record) error {
-	if r == p.observed {
-		return nil
+// judgeRecords is Ready if the newest revision is the one whose objects are to be checked.
+func (p *Probe) judgeRecords(ctx context.Context, h history, newest *record) wait.Verdict {
+	verdict := p.release.verdict(newest)
+	if verdict.State != wait.Ready {
+		return verdict
 	}
-	p.Close()
-	parsed, err := objects.ReadManifest(r.Manifest)
-	if errors.Is(err, manifest.ErrNoObjects) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	// Flux can store a record in another namespace than the one that it installs into.
-	wanted, err := p.release.WithRules(objects.Manifest{Objects: parsed, Namespace: cmp.Or(r.Namespace, p.release.Namespace)})
+	found, err := findRollback(newest, func(revision int64) (*record, error) {
+		if h.revisions[revision] == nil {
+			return nil, nil
+		}
+		return p.read(ctx, h, revision)
+	})
 	if err != nil {
-		return err
+		return wait.VerdictOf(err)
 	}
-	p.observer, p.observed = wanted.Observe(p.client), r
-	p.observer.WakeThrough(p.wake)
-	return nil
+	return p.release.judgeRollback(verdict, newest.Revision, found)
 }
 
-// restoredRevision returns the revision whose content r has: its own, unless it is a rollback.
-// It follows a chain of rollbacks until it reaches the wanted revision, or a record that Helm has deleted.
-func (p *Probe) restoredRevision(ctx context.Context, h history, r *record) int64 {
-	for {
-		target := r.rollbackTarget()
-		if target < 1 || target >= r.Revision {
-			return r.Revision
-		}
-		if target <= p.wanted || h.revisions[target] == nil {
-			return target
-		}
-		earlier, err := p.read(ctx, h, target)
-		if err != nil {
-			return target
-		}
-		r = earlier
+// observe makes sure that the observer is one for the objects of r, as the cluster serves them now.
+func (p *Probe) observe(ctx context.Context, r *record) error {
+	cannotCheck := func(err error) error {
+		return wait.Failedf("the manifest of revision %d cannot be checked: %v", r.Revision, err).Because(wait.NeedsFix).Err(err)
 	}
+	if p.contents == nil || p.contents.record != r {
+		p.Close()
+		var err error
+		if p.contents, err = readContents(r); err != nil {
+			return cannotCheck(err)
+		}
+	}
+	changed, err := p.contents.followAPIChanges(ctx, p.client)
+	if changed {
+		p.closeObserver()
+	}
+	if err != nil || p.observer != nil || len(p.contents.objects) == 0 {
+		return err
+	}
+	wanted, err := p.release.WithRules(objects.Manifest{
+		Objects: p.contents.objects,
+		// Flux can store a record in another namespace than the one that it installs into.
+		Namespace: cmp.Or(r.Namespace, p.release.Namespace),
+	})
+	if err != nil {
+		return cannotCheck(err)
+	}
+	p.observer = wanted.Observe(p.client)
+	p.observer.WakeThrough(p.wake)
+	return nil
 }

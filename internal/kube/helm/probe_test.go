@@ -11,7 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-readiness/internal/kube/admission"
 	"terraform-provider-readiness/internal/kube/kubetest"
+	"terraform-provider-readiness/internal/kube/manifest"
 	"terraform-provider-readiness/internal/kube/objects"
 	"terraform-provider-readiness/internal/sandbox/controlplane"
 	"terraform-provider-readiness/internal/sandbox/tools"
@@ -80,18 +82,133 @@ func TestAReleaseThatHelmInstallsUpgradesRollsBackAndUninstalls(t *testing.T) {
 	}
 	waittest.Want(t, check(t, second), wait.Failed, "revision 3 failed", "spec.type: Unsupported value", "!Hush")
 
-	for i, step := range []struct{ target, phrase string }{
-		{"1", "Revision 4 is a rollback to revision 1"},
-		{"2", "!rollback"},
-		{"4", "Revision 6 is a rollback to revision 1"},
-	} {
-		c.Run(tools.Helm, "rollback", "shop", step.target)
-		waittest.Want(t, check(t, second), wait.Ready, fmt.Sprintf("revision %d is deployed", 4+i), step.phrase)
-	}
-	waittest.Want(t, check(t, newProbe(t, c.Connection, c.Namespace, 0)), wait.Ready, "!rollback")
+	c.Run(tools.Helm, "rollback", "shop", "2")
+	waittest.Want(t, check(t, second), wait.Ready, "Revision 4 is a rollback to revision 2, and undoes revision 3, which had failed")
+
+	c.Run(tools.Helm, "rollback", "shop", "1")
+	const undone = "5 is a rollback to revision 1, and undoes revision 2, which had been deployed"
+	waittest.Want(t, check(t, second), wait.Failed, undone, "allow_rollback")
+	waittest.Want(t, check(t, newProbe(t, c.Connection, c.Namespace, 5)), wait.Failed, undone)
+	waittest.Want(t, check(t, newest), wait.Ready, undone)
+
+	c.Run(tools.Helm, "rollback", "shop", "4")
+	waittest.Want(t, check(t, second), wait.Ready, "Revision 6 is a rollback to revision 2")
 
 	c.Run(tools.Helm, "uninstall", "shop", "--keep-history")
 	waittest.Want(t, check(t, second), wait.Pending, "revision 6 is uninstalled")
+
+	c.Run(tools.Helm, "uninstall", "shop")
+	c.Run(tools.Helm, "install", "shop", chart)
+	waittest.Want(t, check(t, second), wait.Pending, "revision 2 is wanted", "installed again")
+	waittest.Want(t, check(t, newest), wait.Ready, "revision 1 is deployed", "!rollback")
+}
+
+func TestRollbacksInAShortHistory(t *testing.T) {
+	t.Parallel()
+	c, chart := controlplane.Shared(t), writeChart(t, serviceTemplate)
+	c.Run(tools.Helm, "install", "shop", chart)
+	for range 2 {
+		if err := c.Command(tools.Helm, "upgrade", "shop", chart, "--set=type=Hush", "--rollback-on-failure", "--history-max=2").Run(); err == nil {
+			t.Fatal("Helm upgraded to an invalid Service")
+		}
+	}
+	waittest.Want(t, check(t, newProbe(t, c.Connection, c.Namespace, 5)), wait.Ready, "undoes revision 4, which had failed")
+
+	c.Run(tools.Helm, "upgrade", "shop", chart)
+	c.Run(tools.Helm, "rollback", "shop", "5", "--history-max=1")
+	probe := newProbe(t, c.Connection, c.Namespace, 7)
+	waittest.Want(t, check(t, probe), wait.Failed, "undoes revision 6, which had been deployed")
+	c.Delete(c.Ref("v1", "Secret", "sh.helm.release.v1.shop.v6"))
+	waittest.Want(t, check(t, probe), wait.Failed, "undoes revision 6, whose record Helm has deleted")
+}
+
+func TestWhateverHelmInstallsCanBeWaitedFor(t *testing.T) {
+	t.Parallel()
+	c := controlplane.Shared(t)
+	c.Run(tools.Helm, "install", "shop", "--server-side=false", writeChart(t, `
+apiVersion: v1
+kind: ConfigMap
+metadata: {generateName: once-}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: repeats}
+apiVersion: v1
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: lost}
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: kept}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: {{ .Release.Namespace }}, namespace: Not_Used}
+`))
+	probe := newProbe(t, c.Connection, c.Namespace, 1)
+	waittest.Want(t, check(t, probe), wait.Ready, "3 of 3 objects", "has a generated name", "only the last was installed")
+
+	c.Delete(c.Ref("v1", "ConfigMap", "kept"))
+	waittest.Want(t, check(t, probe), wait.Pending, "kept: it does not exist")
+}
+
+func TestAnAPIVersionThatIsNoLongerServedIsNoTypo(t *testing.T) {
+	t.Parallel()
+	c := controlplane.Shared(t)
+	probe := newProbe(t, c.Connection, c.Namespace, 0)
+	store(c, "Secret", 1, manifestField(`[
+		{apiVersion: batch/v1beta1, kind: CronJob, metadata: {name: nightly}},
+		{apiVersion: extensions/v1beta1, kind: NetworkPolicy, metadata: {name: web}},
+		{apiVersion: policy/v1beta1, kind: PodSecurityPolicy, metadata: {name: web}}]`))
+	waittest.Want(t, check(t, probe), wait.Pending, "0 of 2 objects", "nightly: it does not exist")
+	c.Apply(`
+{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: web}, spec: {podSelector: {}}}
+---
+{apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly}, spec: {schedule: "0 0 1 1 *",
+  jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}}}`)
+	waittest.Want(t, kubetest.Eventually(t, probe.Check, wait.Ready), wait.Ready,
+		"read as batch/v1.", "read as networking.k8s.io/v1.", "PodSecurityPolicy, which Kubernetes no longer has")
+
+	store(c, "Secret", 2, manifestField(`{apiVersion: removed.example.com/v1, kind: Relic, metadata: {name: a}}`))
+	waittest.Want(t, check(t, probe), wait.Pending, "Relic.removed.example.com", "was removed", "!spelling")
+}
+
+func TestAPolicyThatQuotesRenderedValuesGivesNoneAway(t *testing.T) {
+	t.Parallel()
+	c := controlplane.Shared(t)
+	c.Apply(fmt.Sprintf(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: %[1]s}
+spec:
+  matchConstraints:
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
+    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]
+  validations:
+  - expression: "false"
+    messageExpression: "'too weak: ' + object.data.pin + ' ' + object.data.encoded + ' ' + object.data.trimmed"
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: %[1]s}
+spec: {policyName: %[1]s, validationActions: [Deny]}`, c.Namespace))
+	enforced := admission.Admission{
+		Client: kubetest.ClientFor(t, c.Connection), Namespace: c.Namespace, DeniedBy: c.Namespace,
+	}
+	enforced.Samples, _ = manifest.Read("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")
+	kubetest.Eventually(t, enforced.Check, wait.Ready)
+
+	chart := writeChart(t, `
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: settings}
+data: {pin: {{ .Values.pin | quote }}, encoded: {{ .Values.word | b64enc }}, trimmed: {{ .Values.padded | trim }} }`)
+	out, err := c.Command(tools.Helm, "install", "shop", chart, "--set=pin=90210,word=hunter2,padded= abc ").CombinedOutput()
+	if err == nil || !strings.Contains(string(out), "too weak: 90210 aHVudGVyMg== abc") {
+		t.Fatalf("the policy did not quote the values: %v\n%s", err, out)
+	}
+	waittest.Want(t, check(t, newProbe(t, c.Connection, c.Namespace, 1)), wait.Failed, "too weak: (sensitive) (sensitive) (sensitive)")
 }
 
 func TestAReleaseInConfigMapsNeedsNoAccessToSecrets(t *testing.T) {

@@ -37,6 +37,8 @@ type record struct {
 	// Values and Hooks are read only to keep what they hold out of messages.
 	Values json.RawMessage `json:"config"`
 	Hooks  []hook          `json:"hooks"`
+
+	cachedRedactor *redactor
 }
 
 type hook struct {
@@ -72,9 +74,30 @@ func decodeRecord(encoded string) (*record, error) {
 // rollbackTarget returns the revision that this one restored, or 0 if it is not a rollback.
 // Older versions of Helm say so only in the description.
 func (r *record) rollbackTarget() int64 {
-	if number, ok := strings.CutPrefix(r.Info.Description, "Rollback to "); ok && r.Info.RollbackRevision == 0 {
-		target, _ := strconv.ParseInt(number, 10, 64)
-		return target
+	target := r.Info.RollbackRevision
+	if number, ok := strings.CutPrefix(r.Info.Description, "Rollback to "); ok && target == 0 {
+		target, _ = strconv.ParseInt(number, 10, 64)
 	}
-	return r.Info.RollbackRevision
+	if target < 1 || target >= r.Revision {
+		return 0
+	}
+	return target
+}
+
+// wasDeployed reports whether Helm finished this revision.
+func (r *record) wasDeployed() bool {
+	if r.Info.Status == "failed" || strings.HasPrefix(r.Info.Status, "pending-") {
+		return false
+	}
+	// A rollback that fails marks the revision before it as superseded, even if that had failed too.
+	_, rest, _ := strings.Cut(r.Info.Description, " ")
+	return !strings.HasPrefix(rest, strconv.Quote(r.Name)+" failed: ")
+}
+
+// redactor returns the redactor for this revision's values.
+func (r *record) redactor() *redactor {
+	if r.cachedRedactor == nil {
+		r.cachedRedactor = newRedactor(r)
+	}
+	return r.cachedRedactor
 }

@@ -54,11 +54,12 @@ func TestRollbackTarget(t *testing.T) {
 	for info, want := range map[string]int64{
 		`"description": "Upgrade complete"`:                      0,
 		`"description": "Rollback to 3"`:                         3,
+		`"description": "Rollback to 5"`:                         0,
 		`"description": "Rollback to the old design"`:            0,
 		`"description": "bad canary", "rollback_revision": 4`:    4,
 		`"description": "Rollback to 1", "rollback_revision": 4`: 4,
 	} {
-		r, err := decodeRecord(encode(`{"info": {"status": "deployed", ` + info + `}}`))
+		r, err := decodeRecord(encode(`{"version": 5, "info": {"status": "deployed", ` + info + `}}`))
 		if err != nil || r.rollbackTarget() != want {
 			t.Errorf("%s: got %+v, %v, want %d", info, r, err, want)
 		}

@@ -17,6 +17,8 @@ type Release struct {
 	Name, Namespace string
 	// MinRevision is the lowest revision to accept, or 0 for any.
 	MinRevision int64
+	// AllowRollback accepts a rollback that undoes a deployed revision, although MinRevision is set.
+	AllowRollback bool
 	// WithRules adds the user's rules to the objects of a revision.
 	WithRules func(objects.Manifest) (objects.Manifest, error)
 }
@@ -35,10 +37,14 @@ func CheckName(name string) error {
 	return nil
 }
 
+func (r Release) historyCommand() string {
+	return fmt.Sprintf("`helm history %s --namespace %s`", r.Name, r.Namespace)
+}
+
 // verdict judges the newest record. Ready here means that its objects are to be checked next.
 func (r Release) verdict(newest *record) wait.Verdict {
 	revision, status := newest.Revision, newest.Info.Status
-	history := fmt.Sprintf("`helm history %s --namespace %s`", r.Name, r.Namespace)
+	history := r.historyCommand()
 	if revision < r.MinRevision {
 		return wait.Pendingf("the newest revision is %d (%s), and revision %d is wanted", revision, status, r.MinRevision).
 			Hintf("Check that the upgrade has started. A release that is uninstalled and installed again starts at revision 1.")
@@ -47,7 +53,7 @@ func (r Release) verdict(newest *record) wait.Verdict {
 	case "deployed":
 		return wait.Readyf("revision %d is deployed", revision)
 	case "failed":
-		return wait.Failedf("revision %d failed: %s", revision, newest.description()).
+		return wait.Failedf("revision %d failed: %s", revision, newest.redactor().description(newest.Info.Description)).
 			Hintf("Upgrade or roll back the release. %s shows the full error.", history)
 	case "pending-install", "pending-upgrade", "pending-rollback":
 		return wait.Pendingf("revision %d is %s", revision, status).
