@@ -4,19 +4,30 @@ project_name: terraform-provider-readiness
 
 builds:
   - binary: "{{ .ProjectName }}_v{{ .Version }}"
-    goos: [linux, darwin, windows]
-    goarch: [amd64, arm64]
+    targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64]
     env: [CGO_ENABLED=0]
-    flags: [-trimpath]
+    # As in make install. The same source and version of Go then give the same bytes anywhere.
+    flags: [-trimpath, -buildvcs=false]
     ldflags: ["-s -w -X main.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
-  - formats: [zip]
+  - id: zip
+    formats: [zip]
     name_template: "{{ .ProjectName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     files: [LICENSE]
 
+# One SPDX document for each archive, made without the network.
+sboms:
+  - id: sbom
+    artifacts: archive
+    documents: ["{{ .ArtifactName }}.spdx.json"]
+    args: ["$artifact", "--output", "spdx-json=$document"]
+    env: [SYFT_CHECK_FOR_APP_UPDATE=false]
+
 checksum:
+  # A registry expects only the archives and the manifest here.
+  ids: [zip]
   name_template: "{{ .ProjectName }}_{{ .Version }}_SHA256SUMS"
   algorithm: sha256
   extra_files: &manifest

@@ -1,3 +1,3 @@
-// Package release holds no code. Its tests check what a user receives: the archives, the two ways
-// to install, the oldest supported CLIs, the examples and the make targets.
+// Package release holds no code. Its tests check what a user receives: the archives, each way to
+// install, the oldest supported CLIs, the examples and the make targets.
 package release

@@ -3,19 +3,13 @@
 package release
 
 import (
-	"archive/zip"
-	"crypto/sha256"
-	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
-
-	"go.yaml.in/yaml/v3"
 
 	"terraform-provider-readiness/internal/sandbox/child"
 	"terraform-provider-readiness/internal/sandbox/cli"
@@ -23,7 +17,7 @@ import (
 )
 
 const (
-	version = "0.2.0"
+	version = "0.3.0"
 	project = "terraform-provider-readiness"
 )
 
@@ -62,15 +56,22 @@ func clone(t *testing.T) string {
 	return dir
 }
 
-func TestInstallFromACloneWithMake(t *testing.T) {
-	t.Parallel()
-	checkout, home := clone(t), t.TempDir()
-	env := []string{"HOME=" + home}
+// otherHome returns an empty home folder, and the environment in which make installs into it.
+func otherHome(t *testing.T) (home string, env []string) {
+	t.Helper()
+	home = t.TempDir()
+	env = []string{"HOME=" + home}
 	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOENV"} {
-		env = append(env, name+"="+run(t, checkout, nil, "go", "env", name))
+		env = append(env, name+"="+run(t, home, nil, "go", "env", name))
 	}
 	// Go keeps counters under HOME, and may write them after make has ended.
-	env = append(env, "XDG_CONFIG_HOME="+must(os.UserConfigDir()))
+	return home, append(env, "XDG_CONFIG_HOME="+must(os.UserConfigDir()))
+}
+
+func TestInstallFromACloneWithMake(t *testing.T) {
+	t.Parallel()
+	checkout := clone(t)
+	home, env := otherHome(t)
 	bin, note := filepath.Join(home, ".local", "bin"), "is not on your PATH"
 	if out := run(t, checkout, env, "make", "install"); !strings.Contains(out, bin+" "+note) {
 		t.Errorf("make install did not say that %s %s:\n%s", bin, note, out)
@@ -102,76 +103,7 @@ func wantAWorkingScan(t *testing.T, program string) {
 	}
 }
 
-func TestInstallFromASnapshotThroughAMirror(t *testing.T) {
-	t.Parallel()
-	checkout, goreleaser := clone(t), must(tools.Goreleaser.Path(t.Context()))
-	// goreleaser wants a remote that has an owner and a name. Nothing here contacts it.
-	run(t, checkout, nil, "git", "remote", "set-url", "origin", "https://git.invalid/readiness/"+project+".git")
-	run(t, checkout, nil, goreleaser, "check")
-	run(t, checkout, []string{tools.Goreleaser.Variable + "=" + goreleaser}, "make", "dist", "DISTFLAGS=--config="+hostOnly(t, checkout))
-
-	name := fmt.Sprintf("%s_%s_%s_%s.zip", project, version, runtime.GOOS, runtime.GOARCH)
-	archive := filepath.Join(checkout, "dist", name)
-	wantRegistryLayout(t, checkout, archive)
-
-	mirror := t.TempDir()
-	check(t, os.MkdirAll(filepath.Join(mirror, cli.Source), 0o755))
-	check(t, os.Rename(archive, filepath.Join(mirror, cli.Source, name)))
-	cli.Both(t, func(t *testing.T, c cli.CLI) {
-		w := c.Workspace(t)
-		config := fmt.Sprintf("provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", mirror)
-		w.Setenv("TF_CLI_CONFIG_FILE", w.Write("mirror.tfrc", config))
-		wantAGateToBlockAnApply(t, w)
-	})
-}
-
-// hostOnly writes the release settings for this machine's platform alone, since each other one
-// would compile every dependency again.
-func hostOnly(t *testing.T, checkout string) string {
-	t.Helper()
-	var config struct {
-		Builds []struct {
-			OS   []string             `yaml:"goos"`
-			Arch []string             `yaml:"goarch"`
-			Rest map[string]yaml.Node `yaml:",inline"`
-		} `yaml:"builds"`
-		Rest map[string]any `yaml:",inline"`
-	}
-	check(t, yaml.Unmarshal(must(os.ReadFile(filepath.Join(checkout, ".goreleaser.yml"))), &config))
-	build := &config.Builds[0]
-	if got, want := fmt.Sprint(build.OS, build.Arch), "[linux darwin windows] [amd64 arm64]"; got != want {
-		t.Errorf("a release is built for %s, want %s", got, want)
-	}
-	build.OS, build.Arch = []string{runtime.GOOS}, []string{runtime.GOARCH}
-	path := filepath.Join(t.TempDir(), "goreleaser.yml")
-	check(t, os.WriteFile(path, must(yaml.Marshal(config)), 0o644))
-	return path
-}
-
-func wantRegistryLayout(t *testing.T, checkout, archive string) {
-	t.Helper()
-	stem := project + "_" + version
-	sums := string(must(os.ReadFile(filepath.Join(checkout, "dist", stem+"_SHA256SUMS"))))
-	for name, path := range map[string]string{
-		filepath.Base(archive):  archive,
-		stem + "_manifest.json": filepath.Join(checkout, "terraform-registry-manifest.json"),
-	} {
-		if line := fmt.Sprintf("%x  %s\n", sha256.Sum256(must(os.ReadFile(path))), name); !strings.Contains(sums, line) {
-			t.Errorf("the checksums lack %q:\n%s", line, sums)
-		}
-	}
-	reader := must(zip.OpenReader(archive))
-	defer reader.Close()
-	var names []string
-	for _, file := range reader.File {
-		names = append(names, file.Name)
-	}
-	if slices.Sort(names); !slices.Equal(names, []string{"LICENSE", project + "_v" + version}) {
-		t.Errorf("the archive holds %v", names)
-	}
-}
-
-func wantAGateToBlockAnApply(t *testing.T, w *cli.Workspace) {
+func wantAGateToBlockAnApply(t *testing.T, w *cli.Workspace, initFlags ...string) {
 	t.Helper()
 	address, release, err := child.ReserveAddress()
 	check(t, err)
@@ -184,7 +116,8 @@ resource "readiness_tcp" "database" {
   port = %s
 }
 resource "terraform_data" "migration" { depends_on = [readiness_tcp.database] }`, host, port)
-	if init := w.Run("init", "-no-color").WantSuccess(); !strings.Contains(init.Stdout, "Installed "+cli.Source+" v"+version) {
+	init := w.Run(append([]string{"init", "-no-color"}, initFlags...)...).WantSuccess()
+	if !strings.Contains(init.Stdout, "Installed "+cli.Source+" v"+version) {
 		t.Fatalf("init did not install version %s:\n%s", version, init)
 	}
 

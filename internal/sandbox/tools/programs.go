@@ -31,6 +31,7 @@ var (
 	Helm         = Program{"helm", "helm", "4.2.0", "SANDBOX_HELM", "kubernetes-helm"}
 	GolangciLint = Program{"golangci-lint", "golangci-lint", "2.12.2", "SANDBOX_GOLANGCI_LINT", "golangci-lint"}
 	Goreleaser   = Program{"goreleaser", "goreleaser", "2.11.2", "SANDBOX_GORELEASER", "goreleaser"}
+	Syft         = Program{"syft", "syft", "1.44.0", "SANDBOX_SYFT", "syft"}
 	Actionlint   = Program{"actionlint", "actionlint", "1.7.12", "SANDBOX_ACTIONLINT", "actionlint"}
 )
 
@@ -82,7 +83,7 @@ func Providers() []Program {
 // All lists every pinned program that this platform has.
 func All() []Program {
 	programs := []Program{
-		Terraform, OpenTofu, OldTerraform, OldOpenTofu, APIServer, Kubectl, Etcd, Helm, GolangciLint, Goreleaser, Actionlint,
+		Terraform, OpenTofu, OldTerraform, OldOpenTofu, APIServer, Kubectl, Etcd, Helm, GolangciLint, Goreleaser, Syft, Actionlint,
 	}
 	if HasControllers {
 		programs = append(programs, ControllerManager, Scheduler)

@@ -81,6 +81,10 @@ func (s sites) locate(p Program, goos, goarch string) (archive, checksums string
 		stem := folder + p.Binary + "_" + p.Version
 		return fmt.Sprintf("%s_%s_%s.zip", stem, goos, goarch), stem + "_SHA256SUMS"
 	}
+	tarIn := func(folder string) (string, string) {
+		stem := folder + p.Binary + "_" + p.Version
+		return fmt.Sprintf("%s_%s_%s.tar.gz", stem, goos, goarch), stem + "_checksums.txt"
+	}
 	switch p {
 	case OpenTofu, OldOpenTofu:
 		return zipIn(onGitHub("opentofu/opentofu"))
@@ -99,8 +103,9 @@ func (s sites) locate(p Program, goos, goarch string) (archive, checksums string
 		stem := onGitHub("golangci/golangci-lint") + "golangci-lint-" + p.Version
 		return fmt.Sprintf("%s-%s-%s.tar.gz", stem, goos, goarch), stem + "-checksums.txt"
 	case Actionlint:
-		stem := onGitHub("rhysd/actionlint") + "actionlint_" + p.Version
-		return fmt.Sprintf("%s_%s_%s.tar.gz", stem, goos, goarch), stem + "_checksums.txt"
+		return tarIn(onGitHub("rhysd/actionlint"))
+	case Syft:
+		return tarIn(onGitHub("anchore/syft"))
 	case Goreleaser:
 		folder := onGitHub("goreleaser/goreleaser")
 		platform := strings.NewReplacer("linux", "Linux", "darwin", "Darwin", "amd64", "x86_64").Replace(goos + "_" + goarch)

@@ -146,6 +146,7 @@ func TestReleaseAddresses(t *testing.T) {
 		Etcd:            "controller-tools/releases/download/envtest-v1.34.1/envtest-v1.34.1-darwin-amd64.tar.gz",
 		Helm:            "get.helm.sh/helm-v4.2.0-darwin-amd64.tar.gz",
 		Goreleaser:      "goreleaser/goreleaser/releases/download/v2.11.2/goreleaser_Darwin_x86_64.tar.gz",
+		Syft:            "anchore/syft/releases/download/v1.44.0/syft_1.44.0_darwin_amd64.tar.gz",
 		HelmProvider:    "hashicorp.com/terraform-provider-helm/3.1.2/terraform-provider-helm_3.1.2_darwin_amd64.zip",
 		KubectlProvider: "alekc/terraform-provider-kubectl/releases/download/v2.1.3/terraform-provider-kubectl_2.1.3_darwin_amd64.zip",
 	} {
