@@ -108,16 +108,25 @@ func argoRollout(o object) wait.Verdict {
 	if observed := o.status.count("workloadObservedGeneration"); refers && observed != workload {
 		return wait.Pendingf("status describes generation %d of its workload, which is at %d", observed, workload)
 	}
-	if o.status.flag("abort") {
+	// When the template and the replicas change together, the controller first only scales. It then writes
+	// the new generation into a copy of the old status.
+	phase := o.status.text("phase")
+	progressing := o.conditions().find("Progressing")
+	want, hasWant := o.spec.number("replicas")
+	switch updated := o.status.count("updatedReplicas"); {
+	case progressing.Reason == "NewReplicaSetCreated":
+		return wait.Pendingf("the rollout has just begun%s", because(progressing.Reason, progressing.Message))
+	case o.status.flag("abort") && (phase == "Degraded" || phase == ""):
 		return wait.Failedf("the rollout was aborted%s", o.explanation())
-	}
-	if progressing := o.conditions().find("Progressing"); progressing.Reason == "ProgressDeadlineExceeded" {
+	case progressing.Reason == "ProgressDeadlineExceeded":
 		return progressing.verdict(wait.Failed)
-	}
-	if o.status.has("phase") {
+	case phase == "Healthy" && hasWant && updated > want:
+		return wait.Pendingf("it is scaling down from %d replicas to %d", updated, want)
+	case phase == "":
+		return o.withoutRule(SchemaWithStatus)
+	default:
 		return outcome("phase", "Healthy")(o)
 	}
-	return o.withoutRule(SchemaWithStatus)
 }
 
 // argoCronWorkflow is Ready unless the CronWorkflow reports an error. It does not wait for a run.

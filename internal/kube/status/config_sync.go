@@ -1,7 +1,11 @@
 package status
 
 import (
+	"cmp"
 	"path"
+	"strings"
+
+	semver "k8s.io/apimachinery/pkg/util/version"
 
 	"terraform-provider-readiness/internal/wait"
 )
@@ -43,6 +47,18 @@ func configSync(o object) wait.Verdict {
 // changedSyncSource names a field of the source that differs from what was last synced. Another
 // controller writes observedGeneration, so that can be current while the sync status is not.
 func changedSyncSource(o object) string {
+	wanted := cmp.Or(o.spec.text("sourceType"), "git")
+	for _, source := range []string{"git", "oci", "helm"} {
+		if source != wanted && o.status.has("sync", source+"Status") && o.spec.has(wanted) {
+			return "sourceType"
+		}
+	}
+	// The status has the version that a range resolved to, so only an exact version can be compared.
+	version := strings.TrimPrefix(o.spec.text("helm", "version"), "v")
+	synced := strings.TrimPrefix(o.status.text("sync", "helmStatus", "version"), "v")
+	if _, err := semver.ParseSemantic(version); err == nil && synced != "" && version != synced {
+		return "helm.version"
+	}
 	for _, field := range [][2]string{
 		{"git", "repo"}, {"git", "branch"}, {"git", "revision"}, {"git", "dir"},
 		{"oci", "image"}, {"oci", "dir"}, {"helm", "repo"}, {"helm", "chart"},

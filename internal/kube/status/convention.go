@@ -12,6 +12,8 @@ type evidence struct {
 	failedReason, notReadyReason, readyReason string
 	// hasSummary means that the controller gave its own overall result, as in a Ready condition.
 	hasSummary bool
+	// hasOverallState means that a phase or a flag says that the whole object is ready.
+	hasOverallState bool
 	// cause is wait.NoRule if the status has a state that the conventions do not know.
 	cause wait.Cause
 }
@@ -68,10 +70,6 @@ func ruleForFramework(o object) kindRule {
 	default:
 		return nil
 	}
-}
-
-func (o object) isCrossplaneResource() bool {
-	return o.spec.has("forProvider") || o.status.has("atProvider") || o.spec.has("compositionRef") || o.spec.has("crossplane")
 }
 
 // hasReports reports whether the status has a list of reports in the Gateway API's form.

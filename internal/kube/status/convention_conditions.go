@@ -123,6 +123,9 @@ func (e *evidence) readCondition(o object, c, summary Condition) {
 		e.notReady(c.String())
 	case c.isPositive():
 		switch {
+		case c.olderThan(o.generation) && (c.Type == "Synced" || c.Type == "Reconciled"):
+			// These say whether the spec was applied, while the summary may say only that something runs.
+			e.notReady(c.expect(isTrue, o.generation).Reason)
 		case summary.present:
 		case meaningOf(c.Reason) == negative:
 			e.notReady(c.String())

@@ -2,9 +2,7 @@ package status
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"terraform-provider-readiness/internal/wait"
@@ -15,16 +13,12 @@ var (
 	stateNames = []string{"phase", "state", "status", "health", "stage", "result", "compliant"}
 	// readyFlags are the fields that hold it as a boolean.
 	readyFlags = []string{"ready", "isReady", "readyToUse", "healthy", "available", "synced", "succeeded"}
+	// stepFlags are booleans about one step of the work. They count only if there is no summary condition.
+	stepFlags = []string{"valid", "applied", "created", "enforced", "accepted", "deployed", "installed", "provisioned", "reconciled"}
+	// partFlags are the booleans that are read in a component.
+	partFlags = []string{"ready", "healthy", "valid", "applied", "created", "enforced"}
 	// errorNames are the fields that are empty unless something is wrong.
 	errorNames = []string{"error", "errors", "errorMessage", "failureMessage", "failureReason"}
-	// countPairs name how many parts are ready and how many there should be.
-	countPairs = [][2]string{
-		{"readyReplicas", "replicas"}, {"availableReplicas", "replicas"}, {"updatedReplicas", "replicas"},
-		{"readyReplicas", "desiredReplicas"}, {"readyInstances", "instances"}, {"readyMembers", "members"},
-		{"readyNodes", "nodes"}, {"readyMachineCount", "machineCount"}, {"numberReady", "desiredNumberScheduled"},
-		{"ready", "size"}, {"ready", "desired"}, {"ready", "total"}, {"ready", "replicas"},
-	}
-	fraction = regexp.MustCompile(`^(\d{1,9})/(\d{1,9})$`)
 )
 
 func isStateName(name string) bool {
@@ -37,10 +31,6 @@ func isStateName(name string) bool {
 func isHistoryName(name string) bool {
 	return strings.HasPrefix(name, "last") || strings.HasPrefix(name, "prev") || strings.HasPrefix(name, "desired") ||
 		strings.Contains(name, "istory") || strings.Contains(name, "Transitions") || strings.HasSuffix(name, "Timestamps")
-}
-
-func isCountName(name string) bool {
-	return strings.Contains(name, "eady") || strings.HasSuffix(name, "eplicas")
 }
 
 func isPartName(name string) bool { return !strings.HasSuffix(name, "onditions") }
@@ -75,15 +65,14 @@ func (e *evidence) readFields(o object) {
 		}
 	}
 	for _, name := range readyFlags {
-		switch conditionStatus(o.status[name]) {
-		case isTrue:
-			e.ready(name + " is true")
-		case isFalse:
-			e.notReady(name + " is false" + o.explanation())
-		}
+		e.readFlag(o, name)
+		e.hasOverallState = e.hasOverallState || conditionStatus(o.status[name]) == isTrue
 	}
-	for _, name := range errorNames {
-		if !e.hasSummary && (o.status.text(name) != "" || len(o.status.list(name)) > 0 || len(o.status.child(name)) > 0) {
+	if !e.hasSummary {
+		for _, name := range stepFlags {
+			e.readFlag(o, name)
+		}
+		if name, found := errorIn(o.status); found {
 			e.notReady("status." + name + " is set" + o.explanation())
 		}
 	}
@@ -99,6 +88,28 @@ func (e *evidence) readFields(o object) {
 	}
 }
 
+func (e *evidence) readFlag(o object, name string) {
+	switch conditionStatus(o.status[name]) {
+	case isTrue:
+		// A one-off task that was created or accepted has yet to run.
+		if !o.isOneOff() || slices.Contains(readyFlags, name) {
+			e.ready(name + " is true")
+		}
+	case isFalse:
+		e.notReady(name + " is false" + o.explanation())
+	}
+}
+
+// errorIn names a field that reports an error.
+func errorIn(f fields) (string, bool) {
+	for _, name := range errorNames {
+		if f.text(name) != "" || len(f.list(name)) > 0 || len(f.child(name)) > 0 {
+			return name, true
+		}
+	}
+	return "", false
+}
+
 func (e *evidence) readState(o object, name, value string) {
 	if value == "" {
 		return
@@ -109,6 +120,7 @@ func (e *evidence) readState(o object, name, value string) {
 	switch m := o.resolveRunning(meaningOf(value)); {
 	case m == positive:
 		e.ready(reason)
+		e.hasOverallState = e.hasOverallState || overall
 	case overall && strings.EqualFold(value, "Failed") && o.hasEndTime():
 		e.failed(reason + o.explanation())
 	case m == negative, m == inProgress, m == inactive && overall, overall && strings.HasSuffix(strings.ToLower(value), "ing"):
@@ -120,38 +132,16 @@ func (e *evidence) readState(o object, name, value string) {
 }
 
 // explanation returns the error or message that the status has outside its conditions.
-func (o object) explanation() string {
+func (o object) explanation() string { return explanationOf(o.status) }
+
+func explanationOf(f fields) string {
 	for _, path := range [][]string{{"error"}, {"error", "message"}, {"errorMessage"}, {"failureMessage"}, {"failureReason"}, {"message"}, {"reason"}} {
-		if text := o.status.text(path...); text != "" {
+		if text := f.text(path...); text != "" {
 			return because("", text)
 		}
 	}
+	for problem := range f.each("errors") {
+		return because("", problem.text("message"))
+	}
 	return ""
-}
-
-func (e *evidence) readCounts(path string, f fields) {
-	for _, pair := range countPairs {
-		have, hasCount := f.number(pair[0])
-		if want, hasWant := f.number(pair[1]); hasCount && hasWant && (have < want || pair[0] != "updatedReplicas") {
-			e.readCount(path+pair[0], have, want)
-		}
-	}
-	for _, name := range f.names(isCountName) {
-		if parts := fraction.FindStringSubmatch(f.text(name)); parts != nil {
-			have, _ := strconv.ParseInt(parts[1], 10, 64)
-			want, _ := strconv.ParseInt(parts[2], 10, 64)
-			e.readCount(path+name, have, want)
-		}
-	}
-}
-
-// readCount compares a count of ready parts with the number wanted. It ignores 0 of 0, because a new
-// status reports that too.
-func (e *evidence) readCount(name string, have, want int64) {
-	switch {
-	case have < want:
-		e.notReady(fmt.Sprintf("%s is %d of %d", wait.OneLine(name), have, want))
-	case want > 0 && e.readyReason == "":
-		e.ready(fmt.Sprintf("%s is %d of %d", wait.OneLine(name), have, want))
-	}
 }

@@ -94,13 +94,32 @@ var conventions = table{
 		{`status: {replicas: 2, readyReplicas: 2}`, ready, "2 of 2"},
 		{`status: {replicas: 0, readyReplicas: 0}`, pending, "nothing in its status"},
 		{`spec: {replicas: 3}, status: {replicas: 2, readyReplicas: 2}`, pending, "2 of 3"},
-		{`status: {replicas: 2, updatedReplicas: 2}`, pending, "nothing in its status"},
+		{`status: {replicas: 2, updatedReplicas: 2}`, pending, "readyReplicas is 0 of 2"},
+		{`status: {phase: Running, replicas: 2, updatedReplicas: 2}`, pending, "readyReplicas is 0 of 2"},
+		{`status: {phase: Running, replicas: 2}`, ready, ""},
+		{isReady + `replicas: 2}`, ready, ""},
+		{`status: {sets: [{replicas: 1}], ` + with("ProxyAvailable=True") + `}`, pending, "sets[0].readyReplicas is 0 of 1"},
+		{`status: {valid: true}`, ready, "valid is true"},
+		{`status: {created: true, applied: false}`, pending, "applied is false"},
+		{isReady + `enforced: false}`, ready, ""},
 		{isReady + `replicas: 2, updatedReplicas: 1}`, pending, "updatedReplicas is 1 of 2"},
 		{isReady + `unavailableReplicas: 1}`, pending, "unavailableReplicas"},
 		{isReady + `tasksReady: 0/1}`, pending, "0 of 1"},
 		{atTwo + `status: {observedGeneration: 2}`, pending, "nothing in its status"},
 
+		// Other names for the generation.
+		{atTwo + isReady + `lastReconciledGeneration: 1}`, pending, "generation 1"},
+		{atTwo + isReady + `observed_generation: 1}`, pending, "generation 1"},
+		{atTwo + isReady + `lastObservedGeneration: 2, lastAppliedGeneration: 1}`, pending, "generation 1"},
+		{atTwo + isReady + `processedGeneration: 2, keyGeneration: 1, workloadObservedGeneration: 1}`, ready, ""},
+		{atTwo + `status: {conditions: [{type: Available, status: "True"}, {type: Reconciled, status: "True", observedGeneration: 1}]}`, pending, "Reconciled describes generation 1"},
+
 		// Parts.
+		{`status: {nodes: [{state: Applied}, {state: Applied}]}`, ready, "nodes[0].state is Applied"},
+		{`status: {components: {api: {phase: Running}, db: {ready: true}}}`, ready, ""},
+		{`status: {nodes: [{state: Applied}, {state: Novel}]}`, pending, "nothing in its status"},
+		{`status: {nodes: [{state: Applied}, {state: ""}]}`, pending, "nothing in its status"},
+		{`status: {nodes: [{state: Applied}], ` + with("Launched=True") + `}`, pending, "nothing in its status"},
 		{isReady + `zones: [{phase: Ready}, {phase: Pending}]}`, pending, "zones[1].phase is Pending"},
 		{isReady + `history: [{phase: Failed}], zones: [{phase: Stopped}]}`, ready, ""},
 		{`status: {racks: {a: {members: 3, readyMembers: 3}, b: {members: 3, readyMembers: 1}}}`, pending, "racks.b.readyMembers is 1 of 3"},
@@ -121,7 +140,7 @@ var conventions = table{
 		{`status: {conditions: {Ready: "True"}, phase: 1, ready: [true]}`, pending, ""},
 		{`status: {conditions: [null, 1, {type: 2, status: {}}]}`, pending, ""},
 	},
-	"example.com/v1 PipelineRun":     {{`status: {phase: Running}`, pending, "Running"}, {`status: {phase: Completed}`, ready, ""}},
+	"example.com/v1 PipelineRun":     {{`status: {phase: Running}`, pending, "Running"}, {`status: {phase: Completed}`, ready, ""}, {`status: {created: true}`, pending, ""}},
 	"example.com/v1 ScheduledBackup": {{`status: {phase: Enabled}`, ready, ""}},
 }
 

@@ -30,8 +30,7 @@ func daemonSetWithNodes(o object, own wait.Verdict, others *related) wait.Verdic
 					Hintf("Find out why the node is not ready. Its network plugin may be missing.")
 			}
 		}
-		ref := Reference{Kind: o.kind, Namespace: o.text("metadata", "namespace"), Name: o.text("metadata", "name")}
-		return own.Warnf("%s runs no Pod, because no node matches its selectors and tolerations.", ref)
+		return own.Warnf("%s runs no Pod, because no node matches its selectors and tolerations.", o.reference())
 	})
 }
 

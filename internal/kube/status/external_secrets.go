@@ -11,18 +11,23 @@ import (
 
 const externalSecretsGroup = "external-secrets.io"
 
-// syncedGeneration returns the generation that an ExternalSecret or a PushSecret last synced. It is the first
-// part of status.syncedResourceVersion.
+// syncedGeneration stands in for the observedGeneration that the group's kinds lack.
 func syncedGeneration(o object) (int64, bool) {
-	prefix, _, found := strings.Cut(o.status.text("syncedResourceVersion"), "-")
-	generation, err := strconv.ParseInt(prefix, 10, 64)
-	if !found || err != nil {
-		return 0, false
-	}
-	if syncsOnce(o) {
+	synced, ok := lastSyncedGeneration(o)
+	if ok && syncsOnce(o) {
 		return o.generation, true
 	}
-	return generation, true
+	return synced, ok
+}
+
+// lastSyncedGeneration reads the first part of status.syncedResourceVersion of an ExternalSecret or a PushSecret.
+func lastSyncedGeneration(o object) (int64, bool) {
+	prefix, _, found := strings.Cut(o.status.text("syncedResourceVersion"), "-")
+	if !found || o.group != externalSecretsGroup {
+		return 0, false
+	}
+	generation, err := strconv.ParseInt(prefix, 10, 64)
+	return generation, err == nil
 }
 
 // syncsOnce reports whether an ExternalSecret is configured to ignore later changes of its spec.

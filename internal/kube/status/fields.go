@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math"
 	"strconv"
+	"time"
 
 	"terraform-provider-readiness/internal/wait"
 )
@@ -106,4 +107,10 @@ func scalarText(value any) string {
 	default:
 		return ""
 	}
+}
+
+// timeAt returns the zero time for a field that is missing.
+func timeAt(f fields, path ...string) time.Time {
+	at, _ := time.Parse(time.RFC3339, f.text(path...))
+	return at
 }

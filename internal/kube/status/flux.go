@@ -25,7 +25,20 @@ func flux(o object) wait.Verdict {
 	if reconciling := all.find("Reconciling"); verdict.State == wait.Ready && reconciling.isTrue() {
 		verdict = reconciling.verdict(wait.Pending)
 	}
+	if verdict.State == wait.Ready && o.spec.flag("suspend") {
+		return verdict.Warnf("%s is suspended, so its status is from before that. Flux applies no change to it until it is resumed.", o.reference())
+	}
 	return withSuspension(o, verdict)
+}
+
+// wasSuspendedWhenReady reports whether a Flux object is suspended, and was ready just before its last change.
+// Suspending raises the generation, and no controller reports on that one.
+func wasSuspendedWhenReady(o object) bool {
+	if !strings.HasSuffix(o.group, ".toolkit.fluxcd.io") || !o.spec.flag("suspend") {
+		return false
+	}
+	ready := o.conditions().find("Ready")
+	return ready.isTrue() && ready.generation > 0 && ready.generation == o.generation-1
 }
 
 func withSuspension(o object, verdict wait.Verdict) wait.Verdict {

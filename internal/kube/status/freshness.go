@@ -1,6 +1,7 @@
 package status
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +30,9 @@ func (o object) unlessDeletedOrStale(judge func() wait.Verdict) wait.Verdict {
 	if _, isNumber := o.status.number("observedGeneration"); !isNumber && o.status.has("observedGeneration") {
 		return judge().Warnf("A %s has a status.observedGeneration that is not a number, so its status may be about an older spec.", wait.OneLine(o.kind))
 	}
+	if synced, _ := lastSyncedGeneration(o); synced > 0 && synced < o.generation {
+		return judge().Warnf("%s syncs only once, by its refreshPolicy or refreshInterval, so its Secret does not follow the last change of its spec.", o.reference())
+	}
 	return judge()
 }
 
@@ -37,25 +41,38 @@ func stale(what string, observed, generation int64) wait.Verdict {
 		Hintf("Its controller has not caught up with the last change. Check that the controller is running.")
 }
 
-// generationNames are the fields in which a status names the generation that it describes, in order of preference.
-var generationNames = []string{
-	"observedGeneration", "lastObservedGeneration", "reconciledGeneration", "lastReconciledGeneration",
-	"processedGeneration", "lastProcessedGeneration", "lastAppliedGeneration", "appliedGeneration",
-	"syncedGeneration", "lastSyncedGeneration", "lastSyncGeneration", "lastGeneration",
+// isGenerationName is true of observedGeneration and of its other names, such as lastReconciledGeneration.
+// A name such as workloadObservedGeneration is about another object.
+func isGenerationName(name string) bool {
+	if !strings.HasSuffix(name, "eneration") {
+		return false
+	}
+	all := words(name)
+	return len(all) > 1 && !slices.ContainsFunc(all, func(word string) bool { return !generationWords[word] })
 }
+
+var generationWords = set(`generation last latest observed seen handled processed reconciled reconcile applied
+	synced sync deployed successful successfully spec`)
 
 // observedGeneration returns the generation that the status as a whole describes, if it says.
 func (o object) observedGeneration() (int64, bool) {
 	if o.group == externalSecretsGroup {
 		return syncedGeneration(o)
 	}
-	for _, name := range generationNames {
-		if observed, ok := o.status.number(name); ok {
-			// Many releases of Config Connector's operator leave it at 0.
-			return observed, observed != 0 || !strings.HasSuffix("."+o.group, ".core.cnrm.cloud.google.com")
+	if observed, ok := o.status.number("observedGeneration"); ok {
+		// Many releases of Config Connector's operator leave it at 0.
+		return observed, observed != 0 || !strings.HasSuffix("."+o.group, ".core.cnrm.cloud.google.com")
+	}
+	var oldest int64
+	for name := range o.status {
+		if !isGenerationName(name) {
+			continue
+		}
+		if observed := o.status.count(name); observed > 0 && (oldest == 0 || observed < oldest) {
+			oldest = observed
 		}
 	}
-	return 0, false
+	return oldest, oldest > 0
 }
 
 // namesGeneration reports whether the status, or any condition or report in it, says which generation it describes.

@@ -1,6 +1,11 @@
 package status_test
 
-import "testing"
+import (
+	"testing"
+
+	"terraform-provider-readiness/internal/kube/status"
+	"terraform-provider-readiness/internal/wait/waittest"
+)
 
 const (
 	two  = "spec: {replicas: 2}, "
@@ -45,7 +50,12 @@ var kubernetesKinds = table{
 	},
 	"batch/v1 Job": {
 		{`status: {active: 1, failed: 2}`, pending, "1 active, 0 succeeded, 2 failed"},
-		{`spec: {suspend: true}`, pending, "suspended"},
+		{`spec: {suspend: true}`, ready, "suspended"},
+		{`spec: {suspend: true}, ` + only("Failed=True"), failed, ""},
+		{`spec: {suspend: false}, ` + only("Suspended=True"), pending, "not complete"},
+		{`metadata: {labels: {kueue.x-k8s.io/queue-name: a}}, spec: {suspend: true}`, pending, "queue"},
+		{`metadata: {ownerReferences: [{kind: JobSet, controller: true}]}, spec: {suspend: true}`, pending, "owner"},
+		{`spec: {suspend: true, managedBy: example.com/dispatcher}`, pending, "queue"},
 		{only("SuccessCriteriaMet=True"), pending, ""},
 		{only("Complete=True"), ready, ""},
 		{only("Failed=False"), pending, ""},
@@ -127,3 +137,11 @@ var kubernetesKinds = table{
 }
 
 func TestKubernetesKinds(t *testing.T) { kubernetesKinds.run(t) }
+
+func TestASuspendedJobWarnsAndHasNotEnded(t *testing.T) {
+	job := object(t, "batch/v1 Job", named+`spec: {suspend: true}`)
+	waittest.Want(t, status.Judge(job, status.SchemaUnknown), ready, "Job shop/app is suspended, so the gate did not wait")
+	if status.JobEnded(job) {
+		t.Error("it counts as ended")
+	}
+}

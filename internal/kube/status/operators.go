@@ -1,6 +1,8 @@
 package status
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -73,6 +75,16 @@ var operatorRules = map[string]map[string]kindRule{
 	"cloud.google.com":            {"BackendConfig": exists},
 	"networking.gke.io":           {"FrontendConfig": exists, "ManagedCertificate": managedCertificate},
 
+	"elbv2.k8s.aws":                     {"TargetGroupBinding": targetGroupBinding},
+	"eks.amazonaws.com":                 {"TargetGroupBinding": targetGroupBinding},
+	"externaldns.k8s.io":                {"DNSEndpoint": seenByController},
+	"flagger.app":                       {"AlertProvider": readyIfReported, "Canary": flaggerCanary, "MetricTemplate": readyIfReported},
+	"opentelemetry.io":                  {"Instrumentation": exists, "OpenTelemetryCollector": openTelemetryCollector},
+	"postgres-operator.crunchydata.com": {"PostgresCluster": postgresCluster},
+
+	// The status of these lists only what uses them.
+	"keda.sh": {"ClusterTriggerAuthentication": exists, "TriggerAuthentication": exists},
+
 	// These declare a status that many installations never write.
 	"caching.internal.knative.dev": {"Image": readyIfReported},
 	"extensions.istio.io":          {anyKind: istio},
@@ -88,13 +100,6 @@ var operatorRules = map[string]map[string]kindRule{
 		"ScrapeConfig":       prometheusConfig,
 		"ServiceMonitor":     prometheusConfig,
 	},
-}
-
-var crossplaneProviderRules = map[string]kindRule{
-	"ClusterProviderConfig": exists,
-	"ProviderConfig":        exists,
-	"ProviderConfigUsage":   exists,
-	"StoreConfig":           exists,
 }
 
 // operatorRulesFor returns the entry for the group itself, or else for its longest suffix.
@@ -127,30 +132,6 @@ func outcome(field, ready string, failed ...string) kindRule {
 			return wait.Pendingf("%s is %s%s", field, wait.OneLine(value), o.explanation())
 		}
 	}
-}
-
-// certificate judges a cert-manager Certificate. It stays ready during a renewal, since the present
-// certificate still works.
-func certificate(o object) wait.Verdict {
-	all := o.conditions()
-	verdict := all.allTrue(o.generation, "Ready")
-	if issuing := all.find("Issuing"); verdict.State != wait.Ready && issuing.isFalse() && issuing.Reason == "Failed" {
-		return issuing.verdict(wait.Pending).Hintf("cert-manager tries again after an hour or more. Fix the cause, then run `cmctl renew`.")
-	}
-	return verdict
-}
-
-func certificateRequest(o object) wait.Verdict {
-	all := o.conditions()
-	for _, conditionType := range []string{"Denied", "InvalidRequest"} {
-		if rejection := all.find(conditionType); rejection.isTrue() {
-			return rejection.verdict(wait.Failed)
-		}
-	}
-	if ready := all.find("Ready"); ready.isFalse() && ready.Reason == "Failed" {
-		return ready.verdict(wait.Failed)
-	}
-	return all.allTrue(o.generation, "Ready")
 }
 
 // istio needs each condition that istiod has written to be True. Often there is none. A condition that no
@@ -195,37 +176,6 @@ func readyIfReported(o object) wait.Verdict {
 	return exists(o)
 }
 
-// crossplaneResource needs Synced as well as Ready, because Ready stays True while a change cannot be
-// applied.
-func crossplaneResource(o object) wait.Verdict {
-	all := o.conditions()
-	for _, conditionType := range []string{"Synced", "LastAsyncOperation", "AsyncOperation"} {
-		if c := all.find(conditionType); c.present && (!c.isTrue() || conditionType == "Synced" && c.olderThan(o.generation)) {
-			return c.expect(isTrue, o.generation)
-		}
-	}
-	return all.allTrue(o.generation, "Ready")
-}
-
-// compositeResourceDefinition also waits for the claim's CRD, if the definition offers one.
-func compositeResourceDefinition(o object) wait.Verdict {
-	if o.spec.has("claimNames") {
-		return requires("Established", "Offered")(o)
-	}
-	return requires("Established")(o)
-}
-
-// crossplanePackage also checks that the status is about the package in the spec, since older releases
-// report no generation.
-func crossplanePackage(o object) wait.Verdict {
-	verdict := requires("Installed", "Healthy")(o)
-	current, want := o.status.text("currentIdentifier"), o.spec.text("package")
-	if verdict.State == wait.Ready && current != "" && want != "" && current != want {
-		return wait.Pendingf("its status is about package %s, not %s", wait.OneLine(current), wait.OneLine(want))
-	}
-	return verdict
-}
-
 // managedCertificate needs the certificate and each domain to be Active. FailedNotVisible is not a
 // failure, because Google retries until DNS is right.
 func managedCertificate(o object) wait.Verdict {
@@ -253,4 +203,47 @@ func managedCertificate(o object) wait.Verdict {
 		return wait.Pendingf("its status has a domain that its spec does not, so the certificate will be issued again")
 	}
 	return verdict
+}
+
+// targetGroupBinding goes by the generation, since only some releases of its controller write conditions.
+func targetGroupBinding(o object) wait.Verdict {
+	if len(o.conditions()) > 0 {
+		return byConvention(o)
+	}
+	return seenByController(o)
+}
+
+// flaggerCanary is also ready in the phase Initialized, in which a Canary stays until its first rollout.
+func flaggerCanary(o object) wait.Verdict {
+	if o.status.text("phase") == "Initialized" {
+		return wait.Readyf("phase is Initialized")
+	}
+	return outcome("phase", "Succeeded")(o)
+}
+
+// openTelemetryCollector does not wait for a sidecar, which has no Pods of its own.
+func openTelemetryCollector(o object) wait.Verdict {
+	if o.spec.text("mode") == "sidecar" {
+		return readyIfReported(o)
+	}
+	return o.withoutRule(SchemaWithStatus)
+}
+
+// postgresCluster judges Crunchy Data's kind by its instance sets. Its conditions are about backups and the proxy.
+func postgresCluster(o object) wait.Verdict {
+	reported := map[string]fields{}
+	for instances := range o.status.each("instances") {
+		reported[instances.text("name")] = instances
+	}
+	for i, instances := range slices.Collect(o.spec.each("instances")) {
+		// The operator names an unnamed set by its position.
+		name := cmp.Or(instances.text("name"), fmt.Sprintf("%02d", i))
+		want := instances.countOr(1, "replicas")
+		for _, count := range []string{"readyReplicas", "updatedReplicas"} {
+			if have := reported[name].count(count); have < want {
+				return wait.Pendingf("instance set %s: %s is %d of %d", wait.OneLine(name), count, have, want)
+			}
+		}
+	}
+	return o.withoutRule(SchemaWithStatus)
 }

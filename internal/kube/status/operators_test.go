@@ -1,17 +1,21 @@
 package status_test
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+)
 
 const (
-	gateway    = "gateway.networking.k8s.io/v1 Gateway"
-	twoParents = `metadata: {namespace: shop}, spec: {parentRefs: [{name: a}, {name: b, sectionName: https}]}, `
-	parentA    = `{parentRef: {kind: Gateway, namespace: shop, name: a}, conditions: [{type: Accepted, status: "True"}]}`
-	parentB    = `{parentRef: {name: b, sectionName: https}, `
-	healthyApp = `status: {health: {status: Healthy}, sync: {status: Synced`
-	requested  = `metadata: {annotations: {reconcile.fluxcd.io/requestedAt: b}}, `
-	checked    = `metadata: {annotations: {proxy.istio.io/health-checks-enabled: "true"}}, `
-	rolledOut  = `replicas: 2, availableReplicas: 2, unavailableReplicas: 0, paused: false, `
-	synced     = `source: {commit: a}, sync: {commit: a, gitStatus: {branch: main, dir: apps}}, lastSyncedCommit: a, `
+	gateway     = "gateway.networking.k8s.io/v1 Gateway"
+	twoParents  = `metadata: {namespace: shop}, spec: {parentRefs: [{name: a}, {name: b, sectionName: https}]}, `
+	parentA     = `{parentRef: {kind: Gateway, namespace: shop, name: a}, conditions: [{type: Accepted, status: "True"}]}`
+	parentB     = `{parentRef: {name: b, sectionName: https}, `
+	healthyApp  = `status: {health: {status: Healthy}, sync: {status: Synced`
+	requested   = `metadata: {annotations: {reconcile.fluxcd.io/requestedAt: b}}, `
+	checked     = `metadata: {annotations: {proxy.istio.io/health-checks-enabled: "true"}}, `
+	rolledOut   = `replicas: 2, availableReplicas: 2, unavailableReplicas: 0, paused: false, `
+	syncedChart = `status: {source: {commit: a}, sync: {commit: a, helmStatus: {version: 1.0.0}}}`
+	synced      = `source: {commit: a}, sync: {commit: a, gitStatus: {branch: main, dir: apps}}, lastSyncedCommit: a, `
 )
 
 // application is a healthy Application with a spec, and the spec that Argo CD last compared.
@@ -22,6 +26,12 @@ func application(spec, compared string) string {
 // routeTo is a route with parentRefs, and one parent's report on it.
 func routeTo(refs, reported string, conditions ...string) string {
 	return `spec: {parentRefs: [` + refs + `]}, status: {parents: [{parentRef: ` + reported + `, ` + with(conditions...) + `}]}`
+}
+
+// notIssued is a Certificate at generation 2, whose ACME order for a generation ended in an error.
+func notIssued(generation int, problem string) string {
+	return fmt.Sprintf(atTwo+`status: {conditions: [{type: Ready, status: "False", observedGeneration: 2},
+		{type: Issuing, status: "False", reason: Failed, observedGeneration: %d, message: "400 urn:ietf:params:acme:error:%s"}]}`, generation, problem)
 }
 
 var operators = table{
@@ -54,6 +64,15 @@ var operators = table{
 		{only("Ready=False:DoesNotExist", "Issuing=True"), pending, "DoesNotExist"},
 		{only("Ready=False:DoesNotExist", "Issuing=False:Failed"), pending, "Issuing is False (Failed)"},
 		{only("Ready=True", "Issuing=True:Renewing"), ready, ""},
+		{only("Ready=True"), ready, ""},
+		{only("Ready=True", "Issuing=True:DoesNotExist"), pending, "temporary"},
+		{only("Ready=True", "Issuing=False:Failed"), pending, "Issuing is False"},
+		{`status: {revision: 1, ` + with("Ready=True", "Issuing=True:DoesNotExist") + `}`, pending, "temporary"},
+		{`status: {revision: 1, ` + with("Ready=True", "Issuing=True:ManuallyTriggered") + `}`, ready, ""},
+		{`status: {revision: 1, ` + with("Ready=True", "Issuing=False:Failed") + `}`, ready, ""},
+		{notIssued(2, "rejectedIdentifier"), failed, "rejectedIdentifier"},
+		{notIssued(1, "rejectedIdentifier"), pending, "Ready is False"},
+		{notIssued(2, "rateLimited"), pending, "rateLimited"},
 	},
 	"cert-manager.io/v1 CertificateRequest": {
 		{only("Approved=True", "Ready=False:Pending"), pending, ""}, {only("Ready=True"), ready, ""},
@@ -101,6 +120,10 @@ var operators = table{
 	"argoproj.io/v1alpha1 Rollout": {
 		{`status: {phase: Healthy}`, ready, ""},
 		{`status: {phase: Paused, ` + with("Available=True") + `}`, pending, "Paused"},
+		{`status: {phase: Healthy, ` + with("Progressing=True:NewReplicaSetCreated") + `}`, pending, "just begun"},
+		{`spec: {replicas: 2}, status: {phase: Healthy, updatedReplicas: 3}`, pending, "scaling down"},
+		{`status: {phase: Progressing, abort: true}`, pending, "Progressing"},
+		{`status: {phase: Degraded, abort: true, ` + with("Progressing=True:NewReplicaSetCreated") + `}`, pending, "just begun"},
 		{`status: {phase: Degraded, abort: true}`, failed, "aborted"},
 		{`status: {phase: Degraded, ` + with("Progressing=False:ProgressDeadlineExceeded") + `}`, failed, "ProgressDeadlineExceeded"},
 		{`metadata: {annotations: {rollout.argoproj.io/workload-generation: "2"}}, status: {phase: Healthy, workloadObservedGeneration: "1"}`, pending, "workload"},
@@ -135,6 +158,10 @@ var operators = table{
 		{`spec: {git: {branch: next}}, status: {` + synced + with("Syncing=False") + `}`, pending, "spec.git.branch"},
 		{`status: {` + synced + with("Syncing=True") + `}`, pending, "Syncing"},
 		{`status: {` + synced + with("Stalled=True:Validation") + `}`, pending, "Validation"},
+		{`spec: {sourceType: oci, oci: {image: a}}, status: {` + synced + `}`, pending, "spec.sourceType"},
+		{`spec: {sourceType: helm, helm: {version: 2.0.0}}, ` + syncedChart, pending, "spec.helm.version"},
+		{`spec: {sourceType: helm, helm: {version: v1.0.0}}, ` + syncedChart, ready, ""},
+		{`spec: {sourceType: helm, helm: {version: "0.9.0 - 1.x"}}, ` + syncedChart, ready, ""},
 		{`status: {source: {commit: b}, sync: {commit: a}}`, pending, "commit b"},
 		{`status: {source: {errors: [{errorMessage: no such branch}]}}`, pending, "status.source.errors: no such branch"},
 		{`status: {source: {commit: a}, sync: {commit: a, errorSummary: {totalCount: 2}}}`, pending, "2 errors"},
@@ -169,6 +196,34 @@ var operators = table{
 		{atTwo + `status: {conditions: [{type: ZtunnelAccepted, status: "True", observedGeneration: "1"}]}`, pending, "generation 1"},
 		{atTwo + `status: {conditions: [{type: ZtunnelAccepted, status: "True", observedGeneration: "1"}, {type: WaypointAccepted, status: "True", observedGeneration: "2"}]}`, ready, ""},
 		{atTwo + `status: {conditions: [{type: ZtunnelAccepted, status: "True", observedGeneration: "2"}, {type: WaypointAccepted, status: "False", observedGeneration: "1"}]}`, ready, ""},
+	},
+
+	"templates.gatekeeper.sh/v1 ConstraintTemplate": {
+		{atTwo + `status: {created: true, byPod: [{observedGeneration: 2, vapGenerationStatus: {state: error}}]}`, ready, "created is true"},
+		{atTwo + `status: {created: true, byPod: [{observedGeneration: 2}, {observedGeneration: 1}]}`, pending, "byPod[1]: status describes generation 1"},
+		{`status: {created: true, byPod: [{errors: [{message: rego_parse_error}]}]}`, pending, "byPod[0].errors is set: rego_parse_error"},
+	},
+	"constraints.gatekeeper.sh/v1beta1 K8sRequiredLabels": {
+		{`status: {byPod: [{enforced: true}, {enforced: true}], violations: [{message: no label}]}`, ready, "enforced is true"},
+		{`status: {byPod: [{enforced: true}, {id: b}]}`, pending, "byPod[1].enforced is not set"},
+		{`status: {totalViolations: 0}`, pending, ""},
+	},
+	"elbv2.k8s.aws/v1beta1 TargetGroupBinding": {
+		{``, pending, "no status"}, {atTwo + `status: {observedGeneration: 2}`, ready, ""}, {`status: {observedGeneration: 2, ` + with("Ready=False") + `}`, pending, "Ready"},
+	},
+	"externaldns.k8s.io/v1alpha1 DNSEndpoint": {{`status: {}`, pending, "no status"}, {atTwo + `status: {observedGeneration: 2}`, ready, ""}},
+	"keda.sh/v1alpha1 TriggerAuthentication":  {{``, ready, "exists"}, {`status: {scaledobjects: web}`, ready, "exists"}},
+	"keda.sh/v1alpha1 ScaledObject":           {{``, pending, ""}},
+	"flagger.app/v1beta1 Canary": {
+		{`status: {phase: Initialized}`, ready, ""}, {`status: {phase: Succeeded}`, ready, ""}, {`status: {phase: Failed}`, pending, "Failed"},
+	},
+	"opentelemetry.io/v1beta1 OpenTelemetryCollector": {
+		{`spec: {mode: sidecar}`, ready, "exists"}, {`status: {scale: {replicas: 2, statusReplicas: 1/2}}`, pending, "1 of 2"},
+	},
+	"postgres-operator.crunchydata.com/v1beta1 PostgresCluster": {
+		{`spec: {instances: [{name: a}]}, status: {instances: [{name: a}], ` + with("ProxyAvailable=True") + `}`, pending, "a: readyReplicas is 0 of 1"},
+		{`spec: {instances: [{name: a}]}, status: {instances: [{name: a, replicas: 1, readyReplicas: 1}]}`, pending, "updatedReplicas is 0 of 1"},
+		{`spec: {instances: [{replicas: 2}]}, status: {instances: [{name: "00", replicas: 2, readyReplicas: 2, updatedReplicas: 2}]}`, ready, ""},
 	},
 
 	"monitoring.coreos.com/v1 Prometheus": {

@@ -6,21 +6,11 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"time"
 
 	"terraform-provider-readiness/internal/wait"
 )
 
-const (
-	// minRunTime is how long a container with no readiness probe must have run.
-	minRunTime = 5 * time.Second
-	// maxRunTime is the longest that a restarted container must have run.
-	maxRunTime = 2 * time.Minute
-	// maxReportDelay is how late a busy kubelet is assumed to report that a container has started.
-	maxReportDelay = 15 * time.Second
-
-	startHint = "Check the container's command and its mounts."
-)
+const startHint = "Check the container's command and its mounts."
 
 // PodProblem is one reason why a Pod is not ready.
 type PodProblem struct {
@@ -65,7 +55,11 @@ func PodProblems(content map[string]any) []PodProblem {
 		}}
 	}
 	var specific, vague []PodProblem
-	for container := range containerStatuses(o) {
+	// A Pod that was evicted or ran out of time says so itself. Its containers were then killed.
+	if reason := o.status.text("reason"); reason != "" {
+		specific = append(specific, PodProblem{Key: reason, Text: withDetails(reason, o.status.text("message"))})
+	}
+	for _, container := range containersByBlame(o) {
 		switch problem := containerProblem(o, container); {
 		case problem.Key == "":
 		case problem.Vague:
@@ -77,10 +71,33 @@ func PodProblems(content map[string]any) []PodProblem {
 	if problems := append(specific, vague...); len(problems) > 0 {
 		return problems
 	}
-	if reason := o.status.text("reason"); reason != "" {
-		return []PodProblem{{Key: reason, Text: withDetails(reason, o.status.text("message"))}}
-	}
 	return unmetReadinessGates(o)
+}
+
+// containersByBlame orders the container statuses so that a cause comes before its effects. The kubelet stops
+// the sidecars once the Pod's work has ended, so their exits are then left out. Of the others, the one that
+// ended first comes first.
+func containersByBlame(pod object) []fields {
+	sidecars := map[string]bool{}
+	for spec := range pod.spec.each("initContainers") {
+		sidecars[spec.text("name")] = spec.text("restartPolicy") == "Always"
+	}
+	containers := slices.Collect(containerStatuses(pod))
+	hasEnded := func(container fields) bool { return container.has("state", "terminated") }
+	isRunning := func(container fields) bool { return !hasEnded(container) }
+	regular := slices.Collect(pod.status.each("containerStatuses"))
+	anyFailed := slices.ContainsFunc(containers, func(container fields) bool {
+		return !sidecars[container.text("name")] && hasEnded(container) && hasCrashed(container)
+	})
+	if len(regular) > 0 && !slices.ContainsFunc(regular, isRunning) || anyFailed && pod.spec.text("restartPolicy") == "Never" {
+		containers = slices.DeleteFunc(containers, func(container fields) bool { return sidecars[container.text("name")] && hasEnded(container) })
+	}
+	if !slices.ContainsFunc(containers, isRunning) {
+		slices.SortStableFunc(containers, func(a, b fields) int {
+			return timeAt(a, "state", "terminated", "finishedAt").Compare(timeAt(b, "state", "terminated", "finishedAt"))
+		})
+	}
+	return containers
 }
 
 func containerStatuses(pod object) iter.Seq[fields] {
@@ -187,79 +204,4 @@ func withDetails(reason, message string) string {
 		reason += ": " + message
 	}
 	return wait.OneLine(reason)
-}
-
-// RunTimeRule says whether the containers of a Pod have run long enough to be trusted, since
-// Kubernetes calls a crashing container ready each time it starts. A restarted one must have run
-// twice as long as it did before.
-type RunTimeRule struct {
-	// CheckNew also requires a container with no readiness probe to have run for minRunTime.
-	CheckNew bool
-	// Now is the time by the cluster's clock.
-	Now time.Time
-	// ReportedAt is when the Pod or its workload was seen to turn ready, if it was. A recent run
-	// counts from then, because a kubelet that reports a start late reports the exit late too.
-	ReportedAt time.Time
-}
-
-// Judge returns Ready, or Pending with RecheckAfter set.
-func (r RunTimeRule) Judge(content map[string]any) wait.Verdict {
-	o := newObject(content)
-	verdict := wait.Readyf("its containers keep running")
-	if o.status.text("phase") != "Running" || o.has("metadata", "deletionTimestamp") {
-		return verdict
-	}
-	// An init container matters only if it is a sidecar, which keeps running.
-	sidecars := slices.DeleteFunc(slices.Collect(o.spec.each("initContainers")), func(spec fields) bool { return spec.text("restartPolicy") != "Always" })
-	specs := slices.AppendSeq(sidecars, o.spec.each("containers"))
-	for container := range containerStatuses(o) {
-		at := slices.IndexFunc(specs, func(spec fields) bool { return spec.text("name") == container.text("name") })
-		if at < 0 {
-			continue
-		}
-		found := r.judgeContainer(o, container, r.CheckNew && !specs[at].has("readinessProbe"))
-		if found.Pacing.RecheckAfter > verdict.Pacing.RecheckAfter {
-			verdict = found
-		}
-	}
-	return verdict
-}
-
-// judgeContainer returns a verdict whose RecheckAfter is the time that the container has yet to run, if any.
-func (r RunTimeRule) judgeContainer(pod object, container fields, needsMinimum bool) wait.Verdict {
-	verdict := wait.Pendingf("container %s has no readiness probe, and has run for less than %s", wait.OneLine(container.text("name")), minRunTime)
-	var required time.Duration
-	if needsMinimum {
-		required = minRunTime
-	}
-	if hasCrashed(container) {
-		problem := crash(pod, container)
-		verdict = wait.Pendingf("%s", problem.Text).Hintf("%s", problem.Hint).Because(wait.NeedsFix)
-		if !container.has("state", "running") {
-			verdict.Pacing.RecheckAfter = minRunTime
-			return verdict
-		}
-		verdict.Reason += "; it has not run long enough since its restart"
-		// Timestamps are in whole seconds, so the previous run may have been a second longer.
-		previous := container.child("lastState", "terminated")
-		length := time.Second
-		// A container that could not start has no start time, or the year 1970.
-		if began := timeAt(previous, "startedAt"); began.Unix() > 0 {
-			length += min(timeAt(previous, "finishedAt").Sub(began), maxRunTime)
-		}
-		required = max(required, min(2*length, maxRunTime))
-	}
-	if started := timeAt(container, "state", "running", "startedAt"); !started.IsZero() {
-		if r.ReportedAt.After(started) {
-			started = started.Add(min(r.ReportedAt.Sub(started), maxReportDelay))
-		}
-		verdict.Pacing.RecheckAfter = min(started.Add(required).Sub(r.Now), required)
-	}
-	return verdict
-}
-
-// timeAt returns the zero time for a field that is missing.
-func timeAt(f fields, path ...string) time.Time {
-	at, _ := time.Parse(time.RFC3339, f.text(path...))
-	return at
 }

@@ -88,3 +88,23 @@ func TestContainersMustHaveRunLongEnough(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCauseComesBeforeItsEffects(t *testing.T) {
+	const sidecar = `restartPolicy: Never, initContainers: [{name: proxy, restartPolicy: Always}, {name: setup}]`
+	ended := func(name string, code, second int) string {
+		return fmt.Sprintf(`{name: %s, state: {terminated: {exitCode: %d, finishedAt: "2030-01-01T00:00:0%dZ"}}}`, name, code, second)
+	}
+	const waiting = `containerStatuses: [{name: main, state: {waiting: {reason: PodInitializing}}}]`
+	stopped := `initContainerStatuses: [` + ended("proxy", 143, 1)
+	for name, test := range map[string]struct{ spec, status, key string }{
+		"main, then its sidecar": {sidecar, stopped + `], containerStatuses: [` + ended("main", 3, 1) + `]`, "main exit 3"},
+		"an init container":      {sidecar, stopped + `, ` + ended("setup", 2, 1) + `], ` + waiting, "setup exit 2"},
+		"only the sidecar":       {sidecar, stopped + `], ` + waiting, "proxy exit 143"},
+		"the first to end":       {"", `containerStatuses: [` + ended("agent", 1, 5) + `, ` + ended("main", 3, 1) + `]`, "main exit 3"},
+		"an eviction":            {"", `reason: Evicted, containerStatuses: [` + ended("main", 137, 1) + `]`, "Evicted"},
+	} {
+		if problems := PodProblems(podWith(t, test.spec, test.status)); len(problems) == 0 || problems[0].Key != test.key {
+			t.Errorf("%s: got %+v, want %q first", name, problems, test.key)
+		}
+	}
+}

@@ -116,7 +116,7 @@ func TestTheAdviceFitsTheCause(t *testing.T) {
 		{"v1 Pod", ended(`exitCode: 1, message: hunter2`), status.UserRule{}, []string{"Read the container's logs", "!hunter2"}},
 		{"v1 Pod", ended(`exitCode: 0`), status.UserRule{}, []string{"use a Job"}},
 		{"v1 Pod", ended(`exitCode: 128, reason: StartError, message: no such file`), status.UserRule{}, []string{"could not start: no such file", "!kubectl logs"}},
-		{"batch/v1 Job", `spec: {suspend: true}`, status.UserRule{}, []string{"spec.suspend"}},
+		{"batch/v1 Job", `spec: {suspend: true, managedBy: kueue.x-k8s.io/multikueue}`, status.UserRule{}, []string{"spec.suspend"}},
 		{widget, only("Progressing=True", "Available=True"), status.UserRule{Conditions: map[string]string{"Ready": "True"}}, []string{"has Available, Progressing"}},
 	} {
 		waittest.Want(t, test.rule.Judge(t.Context(), object(t, test.kind, test.fields), status.SchemaUnknown), pending, test.phrases...)

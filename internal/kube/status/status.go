@@ -6,38 +6,6 @@ import (
 	"terraform-provider-readiness/internal/wait"
 )
 
-// Schema says whether a custom kind has a status at all.
-type Schema int
-
-const (
-	// SchemaUnknown means that the CRD was not needed, or could not be read.
-	SchemaUnknown Schema = iota
-	// SchemaWithStatus means that a controller is expected to write a status.
-	SchemaWithStatus
-	// SchemaWithoutStatus means that the kind is plain data, and ready when it exists.
-	SchemaWithoutStatus
-)
-
-// SchemaOf reads a CustomResourceDefinition for one of its versions, such as "v1".
-func SchemaOf(crd map[string]any, version string) Schema {
-	for served := range fields(crd).each("spec", "versions") {
-		if served.text("name") != version {
-			continue
-		}
-		if served.has("subresources", "status") || served.has("schema", "openAPIV3Schema", "properties", "status") {
-			return SchemaWithStatus
-		}
-		return SchemaWithoutStatus
-	}
-	return SchemaUnknown
-}
-
-// NeedsSchema reports whether Judge's verdict for this object depends on its Schema.
-func NeedsSchema(content map[string]any) bool {
-	o := newObject(content)
-	return len(o.status) == 0 && ruleFor(o) == nil
-}
-
 // Judge gives the built-in rules' verdict: Ready, Pending or Failed.
 func Judge(content map[string]any, schema Schema) wait.Verdict {
 	o := newObject(content)
@@ -54,7 +22,8 @@ func JudgeByConvention(content map[string]any) wait.Verdict {
 // object is an object's content with the parts that most rules read.
 type object struct {
 	fields
-	group, kind  string
+	group, kind string
+	// generation is the one that the status must describe.
 	generation   int64
 	spec, status fields
 }
@@ -64,7 +33,7 @@ func newObject(content fields) object {
 	if !grouped {
 		group = ""
 	}
-	return object{
+	o := object{
 		fields:     content,
 		group:      group,
 		kind:       content.text("kind"),
@@ -72,9 +41,17 @@ func newObject(content fields) object {
 		spec:       content.child("spec"),
 		status:     content.child("status"),
 	}
+	if wasSuspendedWhenReady(o) {
+		o.generation--
+	}
+	return o
 }
 
 func (o object) conditions() conditions { return conditionsOf(o.status) }
+
+func (o object) reference() Reference {
+	return Reference{Group: o.group, Kind: o.kind, Namespace: o.text("metadata", "namespace"), Name: o.text("metadata", "name")}
+}
 
 func (o object) isSecret() bool { return o.group == "" && o.kind == "Secret" }
 
@@ -87,15 +64,25 @@ func (o object) builtIn(schema Schema) wait.Verdict {
 
 func (o object) withoutRule(schema Schema) wait.Verdict {
 	switch {
+	case schema == SchemaWithGenerationOnly && holdsOnlyGenerations(o.status):
+		return seenByController(o)
 	case len(o.status) > 0:
 		return byConvention(o)
-	case schema == SchemaWithoutStatus && !o.has("status"):
+	case schema == SchemaWithEmptyStatus, schema == SchemaWithoutStatus && !o.has("status"):
 		return exists(o)
 	case schema == SchemaUnknown:
 		return wait.Pendingf(`it has no status, and its kind may be expected to have one; if it never does, set ready_when = "true"`).Because(wait.NoRule)
 	default:
 		return noStatus()
 	}
+}
+
+// seenByController is for kinds whose controller reports only the generation that it has handled.
+func seenByController(o object) wait.Verdict {
+	if observed, _ := o.observedGeneration(); observed <= 0 {
+		return noStatus()
+	}
+	return wait.Readyf("its controller has handled its spec")
 }
 
 func noStatus() wait.Verdict {

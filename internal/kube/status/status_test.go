@@ -127,20 +127,6 @@ func TestSchemaMattersOnlyWithoutStatusOrRule(t *testing.T) {
 	wantVerdict(t, "no kind", status.Judge(nil, status.SchemaWithoutStatus), pending, "no apiVersion")
 }
 
-func TestSchemaOf(t *testing.T) {
-	crd := object(t, "apiextensions.k8s.io/v1 CustomResourceDefinition", `spec: {versions: [
-		{name: v1, subresources: {status: {}}},
-		{name: v2, schema: {openAPIV3Schema: {properties: {status: {type: object}}}}},
-		{name: v3, subresources: {}, schema: {openAPIV3Schema: {properties: {spec: {type: object}}}}}]}`)
-	for version, want := range map[string]status.Schema{
-		"v1": status.SchemaWithStatus, "v2": status.SchemaWithStatus, "v3": status.SchemaWithoutStatus, "v4": status.SchemaUnknown,
-	} {
-		if got := status.SchemaOf(crd, version); got != want {
-			t.Errorf("%s: got %d, want %d", version, got, want)
-		}
-	}
-}
-
 func TestJudgeByConventionIgnoresTheKind(t *testing.T) {
 	content := object(t, "pkg.crossplane.io/v1 Provider", only("Healthy=True"))
 	wantVerdict(t, "its rule", status.Judge(content, status.SchemaUnknown), pending, "Installed")

@@ -103,37 +103,6 @@ func daemonSet(o object) wait.Verdict {
 	}
 }
 
-func job(o object) wait.Verdict {
-	all := o.conditions()
-	// FailureTarget is set as soon as the outcome is certain, Failed only when the Pods have stopped.
-	for _, kind := range []string{"Failed", "FailureTarget"} {
-		if failed := all.find(kind); failed.isTrue() {
-			hint := "Read its logs with `" + logsCommand(o, "job/"+o.text("metadata", "name")) + "`."
-			if o.spec.text("template", "spec", "restartPolicy") == "OnFailure" {
-				hint = "Kubernetes deletes the Pods of a failed Job with restartPolicy OnFailure, and their logs. To keep them, set it to Never."
-			}
-			return wait.Failedf("the Job failed%s", because(failed.Reason, failed.Message)).Hintf("%s A Job does not run again until it is replaced.", hint)
-		}
-	}
-	switch {
-	case all.find("Complete").isTrue():
-		return wait.Readyf("the Job is complete")
-	case o.spec.flag("suspend"), all.find("Suspended").isTrue():
-		return wait.Pendingf("the Job is suspended").Hintf("It starts only when something sets spec.suspend to false.")
-	default:
-		return wait.Pendingf("the Job is not complete: %d active, %d succeeded, %d failed",
-			o.status.count("active"), o.status.count("succeeded"), o.status.count("failed"))
-	}
-}
-
-// cronJob is Ready as soon as the CronJob exists, since its first run may be a month away.
-func cronJob(o object) wait.Verdict {
-	if o.spec.flag("suspend") {
-		return wait.Readyf("it exists, and is suspended")
-	}
-	return wait.Readyf("it is scheduled")
-}
-
 func pod(o object) wait.Verdict {
 	phase := o.status.text("phase")
 	ready := o.conditions().find("Ready")
@@ -169,10 +138,4 @@ func withPodProblem(verdict wait.Verdict, pod object) wait.Verdict {
 // progress deadline, whichever generation that is about. Its controller keeps trying.
 func DeadlineExceeded(content map[string]any) bool {
 	return slices.ContainsFunc(newObject(content).conditions(), func(c Condition) bool { return c.Reason == "ProgressDeadlineExceeded" })
-}
-
-// JobEnded reports whether an object is a Job that has completed or failed.
-func JobEnded(content map[string]any) bool {
-	o := newObject(content)
-	return o.group == "batch" && o.kind == "Job" && job(o).State != wait.Pending
 }

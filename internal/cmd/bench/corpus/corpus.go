@@ -16,26 +16,40 @@ import (
 	"terraform-provider-readiness/internal/wait"
 )
 
-// Variable names the file to score.
-const Variable = "STATUS_CORPUS"
+const (
+	// Variable names the file of labelled objects to score.
+	Variable = "STATUS_CORPUS"
+	// TimelinesVariable names the file of recorded events to replay.
+	TimelinesVariable = "STATUS_TIMELINES"
+)
 
 // ErrTargetMissed is returned, after the table is written, if a row misses its targets.
 var ErrTargetMissed = errors.New("the status rules miss a target")
 
-// Run scores the file that Variable names and writes the table, or says that none is named.
+// Run scores the files that Variable and TimelinesVariable name and writes the table, or says that none is named.
 // With listMisses it also writes each object that the full rules judge wrongly.
 func Run(out io.Writer, listMisses bool) error {
-	path := os.Getenv(Variable)
-	if path == "" {
-		_, err := fmt.Fprintf(out, "Status rules: not scored, because %s names no file of labelled objects.\n", Variable)
+	var rows []*row
+	if path := os.Getenv(Variable); path != "" {
+		cases, err := read(path)
+		if err != nil {
+			return fmt.Errorf("%s: %w", Variable, err)
+		}
+		rows = score(cases)
+	}
+	if path := os.Getenv(TimelinesVariable); path != "" {
+		events, err := readTimelines(path)
+		if err != nil {
+			return fmt.Errorf("%s: %w", TimelinesVariable, err)
+		}
+		rows = append(rows, replay(events))
+	}
+	if len(rows) == 0 {
+		_, err := fmt.Fprintf(out, "Status rules: not scored, because %s names no file of labelled objects, and %s none of events.\n", Variable, TimelinesVariable)
 		return err
 	}
-	cases, err := read(path)
-	if err != nil {
-		return fmt.Errorf("%s: %w", Variable, err)
-	}
 	var report bytes.Buffer
-	met := write(&report, score(cases), listMisses)
+	met := write(&report, rows, listMisses)
 	if _, err := report.WriteTo(out); err != nil || met {
 		return err
 	}
@@ -50,34 +64,45 @@ type labelled struct {
 }
 
 func read(path string) ([]labelled, error) {
+	var cases []labelled
+	err := readLines(path, func(c labelled) error {
+		switch c.Label {
+		case "Healthy", "Progressing", "Degraded", "Missing":
+			cases = append(cases, c)
+		case "Suspended", "Unknown":
+		default:
+			return fmt.Errorf("the label %q is not known: use Healthy, Progressing, Degraded, Missing, Suspended or Unknown", c.Label)
+		}
+		return nil
+	})
+	if err == nil && len(cases) == 0 {
+		err = errors.New("the file holds no object to score")
+	}
+	return cases, err
+}
+
+// readLines decodes each line of a file that is not blank, and passes it to use.
+func readLines[T any](path string, use func(T) error) error {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
-	var cases []labelled
 	lines := bufio.NewScanner(file)
 	lines.Buffer(nil, manifest.MaxBytes)
 	for number := 1; lines.Scan(); number++ {
 		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
 			continue
 		}
-		var c labelled
-		if err := json.Unmarshal(lines.Bytes(), &c); err != nil {
-			return nil, fmt.Errorf("line %d: %w", number, err)
+		var value T
+		if err = json.Unmarshal(lines.Bytes(), &value); err == nil {
+			err = use(value)
 		}
-		switch c.Label {
-		case "Healthy", "Progressing", "Degraded", "Missing":
-			cases = append(cases, c)
-		case "Suspended", "Unknown":
-		default:
-			return nil, fmt.Errorf("line %d: the label %q is not known: use Healthy, Progressing, Degraded, Missing, Suspended or Unknown", number, c.Label)
+		if err != nil {
+			return fmt.Errorf("line %d: %w", number, err)
 		}
 	}
-	if lines.Err() == nil && len(cases) == 0 {
-		return nil, errors.New("the file holds no object to score")
-	}
-	return cases, lines.Err()
+	return lines.Err()
 }
 
 // measure counts the wrong verdicts among the objects that could have had one.
@@ -107,21 +132,24 @@ type row struct {
 	misses                                 []string
 }
 
-func (r *row) add(c labelled, verdict wait.Verdict) {
-	count := func(m *measure, name string, applies, wrong bool) {
-		if !applies {
-			return
-		}
-		m.of++
-		if wrong {
-			m.wrong++
-			r.misses = append(r.misses, fmt.Sprintf("%s: %s is labelled %s: %s", name, c.ID, c.Label, verdict.Reason))
-		}
+func (r *row) count(m *measure, wrong bool, what string, verdict wait.Verdict) {
+	m.of++
+	if wrong {
+		m.wrong++
+		r.misses = append(r.misses, what+": "+verdict.Reason)
 	}
-	healthy := c.Label == "Healthy"
-	count(&r.falseReady, "false ready", !healthy, verdict.State == wait.Ready)
-	count(&r.missedReady, "missed ready", healthy, verdict.State != wait.Ready)
-	count(&r.wronglyFailed, "wrongly failed", healthy || c.Label == "Progressing", verdict.State == wait.Failed)
+}
+
+func (r *row) add(c labelled, verdict wait.Verdict) {
+	what := c.ID + " is labelled " + c.Label
+	if c.Label == "Healthy" {
+		r.count(&r.missedReady, verdict.State != wait.Ready, "missed ready: "+what, verdict)
+	} else {
+		r.count(&r.falseReady, verdict.State == wait.Ready, "false ready: "+what, verdict)
+	}
+	if c.Label == "Healthy" || c.Label == "Progressing" {
+		r.count(&r.wronglyFailed, verdict.State == wait.Failed, "wrongly failed: "+what, verdict)
+	}
 }
 
 // score judges with no CRD at hand, as kube_status does. The last row holds the conventions to

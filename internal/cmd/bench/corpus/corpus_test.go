@@ -13,11 +13,18 @@ import (
 
 func run(t *testing.T, lines ...string) (string, error) {
 	t.Helper()
+	return runFile(t, corpus.Variable, lines)
+}
+
+func runFile(t *testing.T, variable string, lines []string) (string, error) {
+	t.Helper()
 	path := filepath.Join(t.TempDir(), "cases.jsonl")
 	if err := os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	t.Setenv(corpus.Variable, path)
+	t.Setenv(corpus.Variable, "")
+	t.Setenv(corpus.TimelinesVariable, "")
+	t.Setenv(variable, path)
 	var out strings.Builder
 	err := corpus.Run(&out, true)
 	return strings.Join(strings.Fields(out.String()), " "), err
@@ -64,6 +71,7 @@ func TestRunRefusesWhatItCannotScore(t *testing.T) {
 
 func TestRunSaysWhenNoFileIsNamed(t *testing.T) {
 	t.Setenv(corpus.Variable, "")
+	t.Setenv(corpus.TimelinesVariable, "")
 	var out strings.Builder
 	if err := corpus.Run(&out, false); err != nil || !strings.Contains(out.String(), "not scored, because STATUS_CORPUS names no file") {
 		t.Errorf("got %q, %v", &out, err)
