@@ -46,6 +46,8 @@ func (s server) UpgradeResourceState(ctx context.Context, req *tfprotov6.Upgrade
 }
 
 func (s server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
+	ctx, cancel := s.untilInterrupt(ctx)
+	defer cancel()
 	return withCallContext(ctx, req, s.frameworkServer.ReadResource)
 }
 
@@ -54,5 +56,13 @@ func (s server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResou
 }
 
 func (s server) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
+	ctx, cancel := s.untilInterrupt(ctx)
+	defer cancel()
 	return withCallContext(ctx, req, s.frameworkServer.ApplyResourceChange)
+}
+
+func (s server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
+	ctx, cancel := s.untilInterrupt(ctx)
+	defer cancel()
+	return withCallContext(ctx, req, s.frameworkServer.ReadDataSource)
 }

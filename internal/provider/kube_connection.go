@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"strconv"
 	"strings"
@@ -53,7 +52,7 @@ var kubeConnectionBlock = gate.Block{
 		},
 		{
 			Name: "check_environment", Kind: gate.Bool, Role: gate.Tuning,
-			Description: "Warn about `KUBE_*` environment variables that can keep other providers from reaching the relay. " +
+			Description: "Refuse to open under a `KUBE_*` environment variable that would keep other providers from reaching the relay. " +
 				"Set it to `false` once those providers override the variables. Default `true`.",
 		},
 		{Name: "host", Role: gate.Output, Description: "The relay's URL, on 127.0.0.1."},
@@ -104,13 +103,12 @@ func (c *kubeConnection) Open(ctx context.Context, req ephemeral.OpenRequest, re
 		resp.Diagnostics.Append(gate.Invalid(err)...)
 		return
 	}
+	reporter := relayReporter{ctx: ctx, progress: c.host.Progress, cluster: source.String()}
 	opened, err := relay.Open(source, relay.Options{
 		HoldFor:         gate.DurationOr(args.HoldFor, relay.DefaultHoldFor),
 		EmptyWhenAbsent: args.WhenAbsent == "empty",
-		OnChange: func(change wait.Change) {
-			// ctx has ended by now, and is kept for its logger.
-			c.host.Progress.Report(ctx, fmt.Sprintf("%s %s [%s] %s: %s", kubeConnectionType, source, change.At.Round(time.Second), change.State, change.Reason))
-		},
+		OnChange:        reporter.change,
+		OnLostRelease:   reporter.lostRelease,
 	})
 	if err != nil {
 		resp.Diagnostics.AddError("Could not open a relay to "+input.Redact(source.String()), err.Error())
@@ -121,29 +119,27 @@ func (c *kubeConnection) Open(ctx context.Context, req ephemeral.OpenRequest, re
 	})
 	resp.Diagnostics.Append(diags...)
 	resp.Diagnostics.Append(resp.Private.SetKey(ctx, relayHostKey, []byte(strconv.Quote(opened.Host)))...)
+	if gate.Or(args.CheckEnvironment, true) {
+		resp.Diagnostics.Append(environmentDiagnostics(opened)...)
+	}
 	if resp.Diagnostics.HasError() {
 		opened.Close()
 		return
 	}
 	openRelays.add(opened)
-	if gate.Or(args.CheckEnvironment, true) {
-		resp.Diagnostics.Append(c.environmentWarning(ctx, opened)...)
-	}
 }
 
-// environmentWarning returns a warning if KUBE_* variables can keep other providers from reaching the relay. It
-// also writes the warning to the progress file, since the CLIs drop warnings from the refresh before a destroy.
-func (c *kubeConnection) environmentWarning(ctx context.Context, opened *relay.Relay) diag.Diagnostics {
+// environmentDiagnostics returns an error if KUBE_* variables would keep other providers from reaching the relay.
+func environmentDiagnostics(opened *relay.Relay) diag.Diagnostics {
 	conflicts := opened.EnvironmentConflicts(os.Getenv)
 	if len(conflicts) == 0 {
 		return nil
 	}
-	const summary = "The environment can keep other providers from reaching " + kubeConnectionType
-	c.host.Progress.Report(ctx, summary+": "+strings.Join(conflicts, " "))
-	return diag.Diagnostics{diag.NewWarningDiagnostic(summary,
+	return diag.Diagnostics{diag.NewErrorDiagnostic("The environment would keep other providers from reaching "+kubeConnectionType,
 		"The helm, kubernetes and kubectl providers combine these variables with the relay's address. If Helm then cannot connect, "+
-			"it treats its releases as deleted: a destroy succeeds and leaves them installed.\n\n"+strings.Join(conflicts, "\n")+
-			"\n\nThis resource cannot see other providers' arguments. Once they are set, set check_environment = false here.")}
+			"it treats its releases as deleted: a destroy would succeed and leave them installed.\n\n"+strings.Join(conflicts, "\n")+
+			"\n\nNext: Unset these variables. Or give those providers the arguments above, and then set check_environment = false here, "+
+			"since this resource cannot see other providers' arguments.")}
 }
 
 // source returns the cluster to relay to. Settings that are not known yet still give a relay,
@@ -164,33 +160,6 @@ func (c *kubeConnection) Close(ctx context.Context, req ephemeral.CloseRequest, 
 	if opened := openRelays.take(relayHost); opened != nil {
 		resp.Diagnostics.Append(relayDiagnostics(opened.Close())...)
 	}
-}
-
-func relayDiagnostics(report relay.Report) diag.Diagnostics {
-	var diags diag.Diagnostics
-	for _, warning := range report.Warnings {
-		diags.AddWarning("Note on the connection to "+report.Cluster, input.Redact(warning))
-	}
-	if report.LostReads == 0 {
-		return diags
-	}
-	reads := report.FirstLost
-	if report.LostReads > 1 {
-		reads = fmt.Sprintf("%d reads, the first of them %s", report.LostReads, report.FirstLost)
-	}
-	detail := fmt.Sprintf("It gave up on %s: %s.\n\n"+
-		"The run fails here because helm_release treats a failed read as a deleted release. A failed plan keeps the state; "+
-		"a release that this run says it has destroyed may still be installed.",
-		reads, strings.TrimSuffix(report.Cause.Reason, "."))
-	if len(report.Releases) > 0 {
-		detail += " Helm could not read these releases: " + wait.SomeOf(report.Releases, relay.MaxReleasesNamed) + ". " +
-			`If one has left the state, run "helm uninstall" or "terraform import" for it.`
-	}
-	if report.Cause.Hint != "" {
-		detail += "\n\nNext: " + report.Cause.Hint
-	}
-	diags.AddError("The connection could not read from "+report.Cluster, input.Redact(detail))
-	return diags
 }
 
 // unknownSource represents a connection whose settings are known only after apply.

@@ -13,12 +13,17 @@ var openRelays = relaySet{byHost: map[string]*relay.Relay{}}
 type relaySet struct {
 	mu     sync.Mutex
 	byHost map[string]*relay.Relay
+	// interrupted says that the user has pressed Ctrl-C, which also applies to relays that open later.
+	interrupted bool
 }
 
 func (s *relaySet) add(r *relay.Relay) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.byHost[r.Host] = r
+	if s.interrupted {
+		r.Interrupt()
+	}
 }
 
 // take removes a relay and returns it, or nil.
@@ -30,10 +35,19 @@ func (s *relaySet) take(host string) *relay.Relay {
 	return r
 }
 
+// interrupt ends the holds of the relays that are open now.
 func (s *relaySet) interrupt() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, r := range s.byHost {
 		r.Interrupt()
 	}
+}
+
+// interruptFromNowOn is interrupt for a process whose run is over.
+func (s *relaySet) interruptFromNowOn() {
+	s.mu.Lock()
+	s.interrupted = true
+	s.mu.Unlock()
+	s.interrupt()
 }

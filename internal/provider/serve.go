@@ -1,6 +1,8 @@
 package provider
 
 import (
+	"context"
+
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
@@ -15,10 +17,12 @@ func Serve(version string, debug bool) error {
 	defer program.StopAll()
 
 	var options []tf6server.ServeOpt
+	interrupted := context.Background()
 	if debug {
 		options = append(options, tf6server.WithManagedDebug())
 	} else {
 		exitWithCLI()
+		interrupted = watchInterrupt()
 	}
-	return tf6server.Serve(Address, func() tfprotov6.ProviderServer { return NewServer(version) }, options...)
+	return tf6server.Serve(Address, func() tfprotov6.ProviderServer { return newServer(interrupted, version) }, options...)
 }

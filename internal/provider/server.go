@@ -19,12 +19,20 @@ type frameworkServer interface {
 // server wraps the framework's. Among other things, it tells open relays about Ctrl-C. The framework tells only
 // calls in progress, and a relay lives between calls. Helm and kubectl do not cancel their
 // requests, so a held one would keep an interrupted run alive.
-type server struct{ frameworkServer }
+type server struct {
+	frameworkServer
+	// interrupted ends when the process gets Ctrl-C. Every wait then ends, also one that begins later.
+	interrupted context.Context
+}
 
 // NewServer returns the provider as it is served to the CLI.
 func NewServer(version string) tfprotov6.ProviderServer {
+	return newServer(context.Background(), version)
+}
+
+func newServer(interrupted context.Context, version string) server {
 	framework := providerserver.NewProtocol6(New(version))()
-	return server{framework.(frameworkServer)}
+	return server{frameworkServer: framework.(frameworkServer), interrupted: interrupted}
 }
 
 func (s server) StopProvider(ctx context.Context, req *tfprotov6.StopProviderRequest) (*tfprotov6.StopProviderResponse, error) {

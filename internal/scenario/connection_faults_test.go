@@ -203,7 +203,7 @@ func TestNoObjectIsForgottenBehindAFailingGateway(t *testing.T) {
 		s.reset()
 		plan := s.Plan("-destroy", "-var=hold_for=3s", "-target=helm_release.release")
 		s.failAfter(0, gatewayFaults[0])
-		plan.StartApply().Wait().WantError(s.cluster.Namespace+"/first-release", "helm uninstall")
+		plan.StartApply().Wait().WantError("terraform import ADDRESS "+s.cluster.Namespace+"/first-release", "helm uninstall")
 
 		// requests is a little under the number that each command makes.
 		commands := []struct {
@@ -248,14 +248,13 @@ func TestNoObjectIsForgottenBehindAFailingGateway(t *testing.T) {
 // destroyWithProxyInEnvironment shows that the guide's provider blocks cancel the variables.
 func (s *gatewayStack) destroyWithProxyInEnvironment() {
 	proxy := useDecoyCluster(s.t, s.Workspace)
-	proxied := strings.Replace(string(proxy.Kubeconfig()), "cluster: {server", "cluster: {proxy-url: '"+proxy.Host+"', server", 1)
 	s.Unsetenv("KUBE_CONFIG_PATHS")
-	s.Setenv("KUBE_CONFIG_PATH", s.Write("proxied.kubeconfig", proxied))
+	s.Setenv("KUBE_CONFIG_PATH", s.proxiedKubeconfig(proxy))
 	s.Setenv("KUBE_PROXY_URL", proxy.Host)
 	s.Setenv("KUBE_TLS_SERVER_NAME", "kubernetes.invalid")
 	s.Setenv("KUBE_INSECURE", "true")
 
-	s.Plan().WantNoChanges().WantWarning("KUBE_PROXY_URL", `proxy_url = ""`, "KUBE_CONFIG_PATH", "KUBE_TLS_SERVER_NAME", "KUBE_INSECURE", "check_environment")
+	s.TryPlan().WantError("KUBE_PROXY_URL", `proxy_url = ""`, "KUBE_CONFIG_PATH", "KUBE_TLS_SERVER_NAME", "KUBE_INSECURE", "check_environment")
 	s.Destroy("-var=check_environment=false").WantNoWarnings()
 	for _, name := range []string{"first-map", "first-release"} {
 		if s.cluster.Exists(s.cluster.Ref("v1", "ConfigMap", name)) {

@@ -17,6 +17,8 @@ const (
 	maxBodies = 128 * mebibyte
 	// maxReadAhead is how much of an answer is read before the client sees any of it.
 	maxReadAhead = 4 * mebibyte
+	// maxReleaseReadAhead replaces it for the history of a Helm release, which has up to 1 MiB for each revision.
+	maxReleaseReadAhead = 256 * mebibyte
 )
 
 // bodyStore keeps request bodies in memory, since a held request may have to be sent again
@@ -76,10 +78,10 @@ func streams(req *http.Request) bool {
 	return len(rest) > 0 && rest[0] == "watch" || len(rest) > 2 && rest[2] == "proxy"
 }
 
-// readAhead buffers the start of a response, which is usually all of it. A response that breaks off
+// readAhead buffers up to limit bytes of a response, which is usually all of it. A response that breaks off
 // in that part can be requested again. If it breaks off later, onCut is called.
-func readAhead(resp *http.Response, onCut func(error)) error {
-	head, err := io.ReadAll(io.LimitReader(resp.Body, maxReadAhead))
+func readAhead(resp *http.Response, limit int64, onCut func(error)) error {
+	head, err := io.ReadAll(io.LimitReader(resp.Body, limit))
 	if err != nil {
 		_ = resp.Body.Close()
 		return err

@@ -55,7 +55,7 @@ func TestAHeldBodyCountsUntilItsRequestEnds(t *testing.T) {
 	server := newAPIServer(t)
 	server.setDown(true)
 	events := &eventRecorder{cluster: clusterName}
-	h := &holder{upstream: newUpstream(sourceOf(server), Options{}, events), events: events, holds: t.Context(), holdFor: testTimeout}
+	h := &holdingTransport{upstream: newUpstream(sourceOf(server), Options{}, events), events: events, holds: t.Context(), holdFor: testTimeout}
 	req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "/api/x", strings.NewReader("123456"))
 	done := make(chan error)
 	go func() {

@@ -1,16 +1,19 @@
 package relay
 
 import (
+	"crypto/tls"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"terraform-provider-readiness/internal/input"
+	"terraform-provider-readiness/internal/kube/connection"
 )
 
 // overridingVariables are those that the helm, kubernetes and kubectl providers combine with a
@@ -20,10 +23,9 @@ var overridingVariables = []struct{ name, argument string }{
 	{"KUBE_TLS_SERVER_NAME", "tls_server_name"},
 	{"KUBE_USER", "username"},
 	{"KUBE_PASSWORD", "password"},
-	{"KUBE_CLIENT_CERT_DATA", "client_certificate"},
 }
 
-// EnvironmentConflicts returns a sentence for each environment variable that can keep other
+// EnvironmentConflicts returns a sentence for each environment variable that would keep other
 // providers from reaching the relay, with the fix. It never quotes a value. The relay cannot notice
 // such a failure when it happens, because no request arrives.
 func (r *Relay) EnvironmentConflicts(getenv func(string) string) []string {
@@ -35,6 +37,12 @@ func (r *Relay) EnvironmentConflicts(getenv func(string) string) []string {
 	}
 	if insecure, _ := strconv.ParseBool(getenv("KUBE_INSECURE")); insecure {
 		conflicts = append(conflicts, "KUBE_INSECURE is set: give those providers insecure = false.")
+	}
+	// The relay asks for no client certificate, so a valid one does no harm.
+	if certificate := getenv("KUBE_CLIENT_CERT_DATA"); certificate != "" {
+		if _, err := tls.X509KeyPair([]byte(certificate), []byte(getenv("KUBE_CLIENT_KEY_DATA"))); err != nil {
+			conflicts = append(conflicts, `KUBE_CLIENT_CERT_DATA and KUBE_CLIENT_KEY_DATA are no key pair in PEM: give those providers client_certificate = "".`)
+		}
 	}
 	if path := getenv("KUBE_CONFIG_PATH"); path != "" {
 		if problem := r.kubeconfigConflict([]string{path}, getenv); problem != "" {
@@ -49,33 +57,45 @@ func (r *Relay) EnvironmentConflicts(getenv func(string) string) []string {
 	return conflicts
 }
 
-// kubeconfigConflict merges the relay's outputs with kubeconfigs as the other providers do, and
-// says what is wrong with the result, if anything. client-go's errors can quote secrets, so they are left out.
+// kubeconfigConflict merges the relay's outputs with kubeconfigs and the other variables as the other providers
+// do, and says what is wrong with the result, if anything. client-go's errors can quote secrets, so they are left out.
 func (r *Relay) kubeconfigConflict(paths []string, getenv func(string) string) string {
 	for i, path := range paths {
 		paths[i] = input.ExpandHome(path)
 		// Reading a pipe would block, or take its content from the provider that it is meant for.
 		info, err := os.Stat(paths[i])
-		if err == nil && !info.Mode().IsRegular() {
+		switch {
+		case strings.HasPrefix(paths[i], "~"):
+			return "is in a home folder that cannot be found"
+		case err == nil && !info.Mode().IsRegular() && paths[i] != os.DevNull:
 			return "is not a regular file"
-		}
-		if err != nil && len(paths) == 1 {
+		case err != nil && len(paths) == 1:
 			return "does not exist"
 		}
 	}
 	kubeconfig, err := (&clientcmd.ClientConfigLoadingRules{Precedence: paths}).Load()
 	if err != nil {
-		return "cannot be parsed"
+		return "cannot be read or parsed"
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*kubeconfig, "", &clientcmd.ConfigOverrides{
-		ClusterInfo:    clientcmdapi.Cluster{Server: r.Host, CertificateAuthorityData: []byte(r.CertificatePEM)},
-		AuthInfo:       clientcmdapi.AuthInfo{Token: r.Token},
+		ClusterInfo: clientcmdapi.Cluster{Server: r.Host, CertificateAuthorityData: []byte(r.CertificatePEM)},
+		AuthInfo: clientcmdapi.AuthInfo{
+			Token:                 r.Token,
+			ClientCertificateData: []byte(getenv("KUBE_CLIENT_CERT_DATA")),
+			ClientKeyData:         []byte(getenv("KUBE_CLIENT_KEY_DATA")),
+		},
 		CurrentContext: getenv("KUBE_CTX"),
 		Context:        clientcmdapi.Context{AuthInfo: getenv("KUBE_CTX_AUTH_INFO"), Cluster: getenv("KUBE_CTX_CLUSTER")},
 	}, nil).ClientConfig()
-	switch {
-	case err != nil:
+	if err != nil {
 		return "is invalid together with the relay's token, or lacks the selected context"
+	}
+	return mergedConflict(config)
+}
+
+// mergedConflict says what in a client's merged settings would keep its requests from the relay, if anything.
+func mergedConflict(config *rest.Config) string {
+	switch {
 	case config.Proxy != nil:
 		return "has a proxy-url"
 	case config.AuthProvider != nil:
@@ -84,10 +104,13 @@ func (r *Relay) kubeconfigConflict(paths []string, getenv func(string) string) s
 		return "has a tokenFile"
 	case config.Impersonate.UserName != "":
 		return "impersonates a user"
+	// client-go runs no plugin when there is a token, but it still refuses one of an unknown version.
+	case config.ExecProvider != nil && connection.CheckExecAPIVersion(config.ExecProvider.APIVersion) != nil:
+		return "has an exec plugin with an unsupported apiVersion"
 	}
-	config.ExecProvider = nil // client-go does not run it when there is a token.
+	config.ExecProvider = nil
 	if _, err := rest.TLSConfigFor(config); err != nil {
-		return "has an invalid client certificate"
+		return "has an invalid client certificate, or one that KUBE_CLIENT_KEY_DATA does not match"
 	}
 	return ""
 }

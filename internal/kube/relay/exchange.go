@@ -3,14 +3,20 @@ package relay
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"net/http/httptrace"
 	"sync/atomic"
 	"time"
 
+	"terraform-provider-readiness/internal/kube/apiserver"
 	"terraform-provider-readiness/internal/kube/connection"
+	"terraform-provider-readiness/internal/transport"
 	"terraform-provider-readiness/internal/wait"
 )
+
+// releaseReadPause is the least time between two tries of a release read that the server answers with an error.
+const releaseReadPause = 500 * time.Millisecond
 
 // isRead reports whether req may be sent any number of times. An upgrade may not: a GET that
 // opens a WebSocket can run a command in a Pod.
@@ -25,11 +31,17 @@ type exchange struct {
 	events   *eventRecorder
 	req      *http.Request
 	body     []byte
+	// isReleaseRead says that Helm takes any failure of req for a deleted release, so only a success ends it.
+	isReleaseRead bool
+	// holds is cancelled when the run is interrupted.
+	holds context.Context
 
 	// One of these is set when the exchange has finished.
 	response *http.Response
 	err      error
 
+	// held says that an attempt has failed, or that the server is not ready.
+	held atomic.Bool
 	// firstUnauthorized is when the request first got a 401.
 	firstUnauthorized time.Time
 	// gotServerError says that the last attempt at a read got a 5xx.
@@ -51,7 +63,7 @@ func (x *exchange) tryTrustedConn() {
 	resp, _, err := x.send(c)
 	switch {
 	case err != nil:
-	case isDoubtful(resp):
+	case isDoubtful(resp), x.isReleaseRead && resp.StatusCode != http.StatusOK:
 		x.gotServerError = resp.StatusCode >= http.StatusInternalServerError
 		_ = resp.Body.Close()
 	default:
@@ -66,13 +78,16 @@ func (x *exchange) try(ctx context.Context) wait.Verdict {
 	switch {
 	case errors.Is(err, connection.ErrClusterGone):
 		return x.end(nil, err)
-	case errors.Is(err, errUnauthorized):
+	case errors.Is(err, errUnauthorized) && !x.isReleaseRead:
 		return x.end(nil, x.events.gaveUp(x.req, http.StatusUnauthorized, wait.VerdictOf(err)))
 	case err != nil:
 		x.gotServerError = false
 		return wait.VerdictOf(err)
 	}
 
+	if !ready {
+		x.held.Store(true)
+	}
 	resp, sent, err := x.send(c)
 	switch {
 	case x.err != nil:
@@ -86,6 +101,8 @@ func (x *exchange) try(ctx context.Context) wait.Verdict {
 		return x.upstream.failed(x.req.Context(), c.route, c.route.judge(err))
 	case resp.StatusCode == http.StatusUnauthorized:
 		return x.unauthorized(c.route, resp, ready)
+	case x.isReleaseRead && resp.StatusCode != http.StatusOK:
+		return x.judgeReleaseRead(c.route, resp)
 	case resp.StatusCode >= http.StatusInternalServerError && isRead(x.req) && !x.gotServerError:
 		// The server may have begun to stop just after the check, so only a second 5xx is passed on.
 		x.gotServerError = true
@@ -102,12 +119,23 @@ func (x *exchange) unauthorized(route *route, resp *http.Response, ready bool) w
 	_ = resp.Body.Close()
 	verdict := x.upstream.failed(x.req.Context(), route, route.unauthorized())
 	switch {
+	case x.isReleaseRead:
 	case x.firstUnauthorized.IsZero():
 		x.firstUnauthorized = time.Now()
-	case !ready || time.Since(x.firstUnauthorized) >= x.upstream.readiness.grace:
+	case !ready || time.Since(x.firstUnauthorized) >= x.upstream.serverCheck.grace:
 		// The server's own response says only "Unauthorized".
 		return x.end(nil, x.events.gaveUp(x.req, http.StatusUnauthorized, verdict))
 	}
+	return verdict
+}
+
+// judgeReleaseRead returns the verdict for an error response to Helm's read of a release, and closes it.
+func (x *exchange) judgeReleaseRead(route *route, resp *http.Response) wait.Verdict {
+	defer resp.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxCheckBody)) // The code is enough for a verdict.
+	verdict := apiserver.JudgeAnswer(route.auth.URL.Host, x.req.URL.Path, resp.StatusCode, body)
+	verdict = transport.WithRetryAfter(verdict, resp.StatusCode, resp.Header)
+	verdict.Pacing.RetryAfter = max(verdict.Pacing.RetryAfter, releaseReadPause)
 	return verdict
 }
 
@@ -122,9 +150,9 @@ func (x *exchange) recordFailedRead(code int, ready bool) {
 	// A 503 is how any server reports an aggregated API that is down, and clients expect it.
 	case !ready && code >= http.StatusInternalServerError && code != http.StatusServiceUnavailable:
 		x.events.lostRead(x.req, verdict.Hintf("The server has not passed /readyz either. Run again when it does."))
-	// Clients retry a 429. The report counts it if no retry succeeds.
-	case isHelmLookup(x.req) && code != http.StatusTooManyRequests:
-		x.events.lostRead(x.req, verdict.Hintf("Check that the cluster is healthy, and that this identity may list the Secrets in the release's namespace."))
+	// The helm command tests its connection with this read. Clients retry a 429.
+	case x.req.URL.Path == "/version" && isReadByOthers(x.req) && code != http.StatusTooManyRequests:
+		x.events.lostRead(x.req, verdict.Hintf("Check that the cluster is healthy, and that this identity may get /version."))
 	}
 }
 
@@ -140,6 +168,12 @@ func (x *exchange) send(c *conn) (resp *http.Response, sent bool, err error) {
 	ctx := httptrace.WithClientTrace(x.req.Context(), &httptrace.ClientTrace{
 		WroteHeaderField: func(string, []string) { wrote.Store(true) },
 	})
+	// A server whose storage is down takes a minute to fail a read, and an interrupt must not wait for that.
+	if isRead(x.req) && x.held.Load() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer afterInterrupt(x.holds, cancel)()
+	}
 	if resp, err = c.send(ctx, x.req, x.body); err == nil {
 		err = x.inspect(c.route, resp)
 	}
@@ -164,7 +198,11 @@ func (x *exchange) inspect(route *route, resp *http.Response) error {
 	if streams(x.req) || isUpgrade(x.req) {
 		return nil
 	}
-	err := readAhead(resp, func(cut error) {
+	limit := int64(maxReadAhead)
+	if x.isReleaseRead {
+		limit = maxReleaseReadAhead
+	}
+	err := readAhead(resp, limit, func(cut error) {
 		if isRead(x.req) && x.req.Context().Err() == nil {
 			x.events.lostRead(x.req, route.judge(cut))
 		}

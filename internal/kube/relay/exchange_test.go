@@ -183,7 +183,7 @@ func TestADeadTokenEndsInA401ThatSaysWhy(t *testing.T) {
 			if progress := c.progress(); strings.Contains(progress, "go through again") {
 				t.Errorf("no request went through, but the progress is:\n%s", progress)
 			}
-			if report := c.Close(); report.LostReads != 2 || !strings.Contains(report.Cause.Reason, "401") {
+			if report := c.Close(); report.LostReads != 2 || !strings.Contains(report.FirstVerdict.Reason, "401") {
 				t.Errorf("got %+v, want a read lost to a 401", report)
 			}
 		})

@@ -20,11 +20,11 @@ var methods = []string{
 }
 
 // Only headers that Kubernetes clients are known to need are passed on: a load balancer in
-// front of the cluster may route by any other.
+// front of the cluster may route by any other. The API server refuses a WebSocket watch that has no Origin.
 var (
 	passedHeaders = []string{
 		"Accept", "Accept-Encoding", "Audit-Id", "Cache-Control", "Connection", "Content-Encoding",
-		"Content-Type", "If-Modified-Since", "If-None-Match", "Range", "Traceparent", "Tracestate",
+		"Content-Type", "If-Modified-Since", "If-None-Match", "Origin", "Range", "Traceparent", "Tracestate",
 		"Upgrade", "User-Agent", "X-Stream-Protocol-Version",
 	}
 	passedHeaderPrefixes = []string{impersonatePrefix, "Kubectl-", "Sec-Websocket-"}

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"fmt"
 	"net/http"
 	"path"
 	"strings"
@@ -19,11 +20,6 @@ func isHelmPing(req *http.Request) bool {
 	return req.Method == http.MethodGet && req.URL.RequestURI() == "/version" && strings.HasPrefix(req.UserAgent(), "terraform-provider-helm")
 }
 
-// isHelmLookup reports whether req may be either of those reads.
-func isHelmLookup(req *http.Request) bool {
-	return helmRelease(req) != "" || req.URL.Path == "/version" && isReadByOthers(req)
-}
-
 // isReadByOthers is false for the reads of gates, which report their errors themselves.
 func isReadByOthers(req *http.Request) bool {
 	return isRead(req) && req.UserAgent() != transport.UserAgent
@@ -39,4 +35,15 @@ func helmRelease(req *http.Request) string {
 		return namespace + "/" + selector["name"]
 	}
 	return selector["name"]
+}
+
+// LostReleaseAdvice says what to do about releases that Helm could not read, each given as "namespace/name".
+func LostReleaseAdvice(releases []string) string {
+	var imports []string
+	for _, release := range releases {
+		imports = append(imports, "terraform import ADDRESS "+release)
+	}
+	return fmt.Sprintf("Helm could not read %s. If this run reports its helm_release as destroyed, it is still installed but has left the state. "+
+		`Remove it with "helm uninstall", or restore it, with the address of that helm_release and tofu for OpenTofu: %s`,
+		strings.Join(releases, ", "), strings.Join(imports, "; "))
 }

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"testing"
@@ -51,7 +52,7 @@ func TestAnOutageNamesTheReleaseThatHelmAskedFor(t *testing.T) {
 
 	c.Interrupt()
 	lookup().wantStatus(t, http.StatusServiceUnavailable)
-	c.post("/api/x", "").wantStatus(t, http.StatusServiceUnavailable, "may still be installed", "shop/web")
+	c.post("/api/x", "").wantStatus(t, http.StatusServiceUnavailable, "still installed", "terraform import ADDRESS shop/web")
 	// Whoever uses the version gets the real one or an error.
 	c.send(c.helmRequest("/version?timeout=32s")).want(t, http.StatusBadGateway)
 	c.get("/version").want(t, http.StatusBadGateway)
@@ -60,18 +61,105 @@ func TestAnOutageNamesTheReleaseThatHelmAskedFor(t *testing.T) {
 	}
 }
 
-func TestARateLimitedLookupIsLostUnlessARetrySucceeds(t *testing.T) {
+// releaseFaults are the ways in which a server that answers can fail Helm's read of a release.
+var releaseFaults = map[string]func(*apiServer){
+	"forbidden":        func(s *apiServer) { s.serve = answer(http.StatusForbidden, forbiddenBody) },
+	"not found":        func(s *apiServer) { s.serve = answer(http.StatusNotFound, "") },
+	"rate limited":     func(s *apiServer) { s.serve = answer(http.StatusTooManyRequests, "") },
+	"server error":     func(s *apiServer) { s.serve = answer(http.StatusInternalServerError, "") },
+	"unauthorized":     func(s *apiServer) { s.serve = answer(http.StatusUnauthorized, "") },
+	"all unauthorized": func(s *apiServer) { s.readyz = answer(http.StatusUnauthorized, "") },
+	"cut late":         func(s *apiServer) { s.serve = cutAfter(maxReadAhead + mebibyte) },
+	"etcd is down": func(s *apiServer) {
+		s.readyz = answer(http.StatusInternalServerError, "[-]etcd failed")
+		s.serve = answer(http.StatusGatewayTimeout, "")
+	},
+}
+
+func TestAReleaseReadOutlastsEveryShorterLimit(t *testing.T) {
 	t.Parallel()
-	for last, want := range map[int][]string{http.StatusOK: nil, http.StatusTooManyRequests: {"shop/web"}} {
-		server := newAPIServer(t)
-		server.onRequest(inTurn(answer(http.StatusTooManyRequests, ""), answer(last, "")))
-		c := open(t, sourceOf(server), Options{})
-		c.send(c.helmRequest(webRelease)).want(t, http.StatusTooManyRequests)
-		c.send(c.helmRequest(webRelease)).want(t, last)
-		if report := c.Close(); report.LostReads != len(want) || !slices.Equal(report.Releases, want) {
-			t.Errorf("after a last %d, got %+v", last, report)
+	for name, fault := range releaseFaults {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			server := newAPIServer(t)
+			server.set(fault)
+			c := open(t, sourceOf(server), Options{HoldFor: time.Hour, readyzGrace: time.Nanosecond, denialGrace: time.Nanosecond})
+			read := c.start(c.helmRequest(webRelease))
+			eventually(t, "a third try", func() bool { return len(server.requests("/readyz")) >= 3 || c.events.report().LostReads > 0 })
+			server.onRequest(answer(http.StatusOK, "the release"))
+			server.onReadyz(answer(http.StatusOK, "ok"))
+			read().want(t, http.StatusOK, "the release")
+			if report := c.Close(); report.LostReads != 0 {
+				t.Errorf("got %+v, want no lost read", report)
+			}
+		})
+	}
+}
+
+func TestAReleaseReadGetsAWholeHoldAfterAnotherHasExpired(t *testing.T) {
+	t.Parallel()
+	h := &holdingTransport{holdFor: time.Hour, denialGrace: time.Minute}
+	h.holdExpired.Store(true)
+	if policy := h.policy(&exchange{isReleaseRead: true}); policy.Timeout != time.Hour || policy.DenialGrace != time.Hour {
+		t.Errorf("got %+v", policy)
+	}
+}
+
+func TestALostReleaseIsReportedOnceAndBeforeHelmLearnsOfIt(t *testing.T) {
+	t.Parallel()
+	server := newAPIServer(t)
+	server.set(releaseFaults["forbidden"])
+	lost := make(chan string, 2)
+	c := open(t, sourceOf(server), Options{HoldFor: 100 * time.Millisecond, OnLostRelease: func(release string) { lost <- release }})
+	for range 2 {
+		c.send(c.helmRequest(webRelease)).wantStatus(t, http.StatusServiceUnavailable, "hold_for", "import ADDRESS shop/web")
+		if len(lost) != 1 {
+			t.Fatalf("the release was reported %d times", len(lost))
 		}
 	}
+	if got := <-lost; got != "shop/web" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAReleaseThatHelmStopsWaitingForIsLost(t *testing.T) {
+	t.Parallel()
+	server := newAPIServer(t)
+	server.setDown(true)
+	c := open(t, sourceOf(server), Options{HoldFor: time.Hour})
+	ctx, cancel := context.WithCancel(t.Context())
+	read := c.start(c.helmRequest(webRelease).WithContext(ctx))
+	c.awaitProgress("holding requests")
+	cancel()
+	read()
+	if report := c.Close(); !slices.Equal(report.Releases, []string{"shop/web"}) || report.LostReads != 1 {
+		t.Errorf("got %+v, want the release", report)
+	}
+}
+
+func TestAnInterruptEndsAReadThatAnUnreadyServerHasTaken(t *testing.T) {
+	t.Parallel()
+	server := newAPIServer(t)
+	server.onReadyz(answer(http.StatusInternalServerError, "[-]etcd failed"))
+	server.onRequest(func(_ http.ResponseWriter, req *http.Request) { <-req.Context().Done() })
+	c := open(t, sourceOf(server), Options{HoldFor: time.Hour, readyzGrace: time.Nanosecond})
+	read := c.start(c.helmRequest(webRelease))
+	eventually(t, "the read to arrive", func() bool { return len(server.requests("/api/v1")) > 0 })
+	c.Interrupt()
+	read().wantStatus(t, http.StatusServiceUnavailable, "interrupted", "shop/web")
+}
+
+func TestAnInterruptLetsAHealthyServerFinishARead(t *testing.T) {
+	t.Parallel()
+	server := newAPIServer(t)
+	c := open(t, sourceOf(server), Options{})
+	server.onRequest(func(w http.ResponseWriter, req *http.Request) {
+		c.Interrupt()
+		time.Sleep(2 * interruptGrace)
+		answer(http.StatusOK, "the release")(w, req)
+	})
+	c.send(c.helmRequest(webRelease)).want(t, http.StatusOK, "the release")
+	wantNothingToReport(t, c)
 }
 
 func TestAReleaseInAClusterThatLooksEmptyIsNotLost(t *testing.T) {

@@ -20,13 +20,13 @@ const (
 	// shortHold replaces hold_for once a hold has expired, until the cluster answers again.
 	// Otherwise each batch of resources would wait for the whole of hold_for again.
 	shortHold = 5 * time.Second
-	// interruptedHold replaces shortHold after an interrupt, so that a server that never answers
-	// cannot keep the run alive.
-	interruptedHold = 500 * time.Millisecond
+	// interruptGrace is how long an attempt may go on after an interrupt. A healthy cluster answers in that
+	// time, and a server that never answers cannot keep the run alive.
+	interruptGrace = 500 * time.Millisecond
 )
 
-// holder is the handler's transport. It holds each request until the cluster can take it.
-type holder struct {
+// holdingTransport is the handler's transport. It holds each request until the cluster can take it.
+type holdingTransport struct {
 	upstream *upstream
 	events   *eventRecorder
 	holdFor  time.Duration
@@ -42,15 +42,15 @@ type holder struct {
 	worked atomic.Bool
 }
 
-func (h *holder) RoundTrip(req *http.Request) (*http.Response, error) {
+func (h *holdingTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	body, err := h.bodies.keep(req)
 	if err != nil {
 		return nil, err
 	}
 	defer h.bodies.drop(body)
 
-	h.events.releaseRequested(req)
-	x := &exchange{upstream: h.upstream, events: h.events, req: req, body: body}
+	defer h.events.releaseRequested(req)()
+	x := &exchange{upstream: h.upstream, events: h.events, holds: h.holds, req: req, body: body, isReleaseRead: helmRelease(req) != ""}
 	var gaveUp *wait.Error
 	if x.tryTrustedConn(); !x.finished() {
 		gaveUp = h.hold(x)
@@ -63,7 +63,7 @@ func (h *holder) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		return jsonResponse(req, "{}"), nil
 	case !x.finished():
-		return nil, h.giveUp(req, gaveUp)
+		return nil, h.giveUp(x, gaveUp)
 	case errors.Is(x.err, connection.ErrClusterGone):
 		return h.absent(req)
 	case x.err != nil:
@@ -72,34 +72,21 @@ func (h *holder) RoundTrip(req *http.Request) (*http.Response, error) {
 	h.holdExpired.Store(false)
 	h.worked.Store(true)
 	h.events.resumed()
-	if x.response.StatusCode == http.StatusOK {
-		h.events.releaseRead(req)
-	}
 	return x.response, nil
 }
 
 // hold retries the exchange until it has a final response or error. If hold gives up first, it returns the reason.
-func (h *holder) hold(x *exchange) *wait.Error {
+func (h *holdingTransport) hold(x *exchange) *wait.Error {
 	ctx, cancel := context.WithCancelCause(x.req.Context())
 	defer cancel(nil)
-	policy := wait.Policy{Timeout: h.holdFor, DenialGrace: h.holdFor, PollInterval: holdPoll, FailFast: true}
-	if h.limitsDenials() {
-		policy.DenialGrace = h.denialGrace
-	}
-	if h.holdExpired.Load() {
-		policy.Timeout = min(h.holdFor, shortHold)
-		if h.holds.Err() != nil {
-			policy.Timeout = interruptedHold
-		}
-	}
 	probe := func(ctx context.Context) (struct{}, wait.Verdict) { return struct{}{}, x.try(ctx) }
 
-	// An interrupt ends a held request at once. A request that arrives after the interrupt is tried once.
+	// An interrupt ends a held request. The first request after it is tried once, however long that takes.
 	interrupted := func() { cancel(context.Cause(h.holds)) }
-	if h.holds.Err() == nil {
-		defer context.AfterFunc(h.holds, interrupted)()
+	if h.holds.Err() == nil || h.holdExpired.Load() {
+		defer afterInterrupt(h.holds, interrupted)()
 	}
-	_, err := wait.Until(ctx, policy, wait.Subject[struct{}]{Probe: probe}, func(change wait.Change) {
+	_, err := wait.Until(ctx, h.policy(x), wait.Subject[struct{}]{Probe: probe}, func(change wait.Change) {
 		switch {
 		case change.State == wait.Ready:
 		case h.holds.Err() != nil:
@@ -107,6 +94,7 @@ func (h *holder) hold(x *exchange) *wait.Error {
 		case isHelmPing(x.req):
 			cancel(nil)
 		default:
+			x.held.Store(true)
 			h.events.held(change.State, change.Reason)
 		}
 	})
@@ -114,43 +102,75 @@ func (h *holder) hold(x *exchange) *wait.Error {
 	return gaveUp
 }
 
-// limitsDenials reports whether denied requests fail after denialGrace, and not after holdFor. Credentials or a CA
-// that have never worked are most likely wrong, and Terraform shows nothing while a request is held.
-func (h *holder) limitsDenials() bool { return h.denialGrace < h.holdFor && !h.worked.Load() }
+// afterInterrupt calls cancel once holds has been over for interruptGrace, unless stop is called first.
+func afterInterrupt(holds context.Context, cancel func()) (stop func()) {
+	stopped := make(chan struct{})
+	stopWatching := context.AfterFunc(holds, func() {
+		select {
+		case <-time.After(interruptGrace):
+			cancel()
+		case <-stopped:
+		}
+	})
+	return func() {
+		stopWatching()
+		close(stopped)
+	}
+}
 
-func (h *holder) giveUp(req *http.Request, gaveUp *wait.Error) error {
-	cause := gaveUp.Last
+// policy says how long x is held. Helm's read of a release always gets the whole of holdFor.
+func (h *holdingTransport) policy(x *exchange) wait.Policy {
+	policy := wait.Policy{Timeout: h.holdFor, DenialGrace: h.holdFor, PollInterval: holdPoll, FailFast: true}
+	if h.limitsDenials(x) {
+		policy.DenialGrace = h.denialGrace
+	}
+	if h.holdExpired.Load() && !x.isReleaseRead {
+		policy.Timeout = min(h.holdFor, shortHold)
+	}
+	return policy
+}
+
+// limitsDenials reports whether a denied x fails after denialGrace, and not after holdFor. Credentials or a CA
+// that have never worked are most likely wrong.
+func (h *holdingTransport) limitsDenials(x *exchange) bool {
+	return h.denialGrace < h.holdFor && !h.worked.Load() && !x.isReleaseRead
+}
+
+func (h *holdingTransport) giveUp(x *exchange, gaveUp *wait.Error) error {
+	req := x.req
+	verdict := gaveUp.Last
 	switch {
 	case req.Context().Err() != nil:
-		if h.holds.Err() == nil && isRead(req) && gaveUp.Elapsed > time.Second {
-			h.events.warnf("A client stopped waiting for a read while it was held: %s. If a plan creates objects that exist, make it again.", cause.Reason)
+		if x.isReleaseRead {
+			h.events.lostRead(req, wait.Pendingf("Helm stopped waiting: %s", verdict.Reason).Hintf("%s", verdict.Hint))
+		} else if h.holds.Err() == nil && isRead(req) && gaveUp.Elapsed > time.Second {
+			h.events.warnf("A client stopped waiting for a read while it was held: %s. If a plan creates objects that exist, make it again.", verdict.Reason)
 		}
 		return gaveUp
 	case h.holds.Err() != nil:
 		h.holdExpired.Store(true)
-		cause = wait.Pendingf("%v: %s", errInterrupted, cause.Reason).Hintf("%s", cmp.Or(cause.Hint, "Run again."))
-	case cause.State == wait.Denied && h.limitsDenials():
+		verdict = wait.Pendingf("%v: %s", errInterrupted, verdict.Reason).Hintf("%s", cmp.Or(verdict.Hint, "Run again."))
+	case verdict.State == wait.Denied && h.limitsDenials(x):
 		h.holdExpired.Store(true)
-		cause.Reason = "no request has been accepted: " + cause.Reason
-		cause.Hint = strings.TrimSpace(cause.Hint + " If this run sets up the access, make what uses the connection depend on a gate.")
+		verdict.Reason = "no request has been accepted: " + verdict.Reason
+		verdict.Hint = strings.TrimSpace(verdict.Hint + " If this run sets up the access, make what uses the connection depend on a gate.")
 	case gaveUp.StopReason != wait.StopFailed:
 		h.holdExpired.Store(true)
-		cause.Reason = "hold_for (" + h.holdFor.String() + ") ran out: " + cause.Reason
-		cause.Hint = strings.TrimSpace(cause.Hint + " If the cluster only needs longer, raise hold_for.")
+		verdict.Reason = "hold_for (" + h.holdFor.String() + ") ran out: " + verdict.Reason
+		verdict.Hint = strings.TrimSpace(verdict.Hint + " If the cluster only needs longer, raise hold_for.")
 	}
-	return h.events.gaveUp(req, http.StatusServiceUnavailable, cause)
+	return h.events.gaveUp(req, http.StatusServiceUnavailable, verdict)
 }
 
-func (h *holder) absent(req *http.Request) (*http.Response, error) {
+func (h *holdingTransport) absent(req *http.Request) (*http.Response, error) {
 	cluster := h.events.cluster
 	if h.emptyWhenAbsent {
 		h.events.warnf(`The cluster does not exist. With when_absent = "empty" it was shown as empty, so its objects leave the state.`)
-		h.events.releaseRead(req)
 		return answerAsEmpty(req, cluster)
 	}
-	cause := wait.Failedf("%v", connection.ErrClusterGone).Hintf(
+	verdict := wait.Failedf("%v", connection.ErrClusterGone).Hintf(
 		`Check its name, project and location. If it is gone for good, or this run gives it a new name or location, set when_absent = "empty" for one run to let the old objects leave the state. If this run creates it, make what uses it depend on its gate.`)
-	refused := h.events.gaveUp(req, http.StatusServiceUnavailable, cause)
-	refused.message = refusef(refused.code, "%s does not exist. %s", cluster, cause.Hint).message
+	refused := h.events.gaveUp(req, http.StatusServiceUnavailable, verdict)
+	refused.message = refusef(refused.code, "%s does not exist. %s", cluster, verdict.Hint).message
 	return nil, refused
 }

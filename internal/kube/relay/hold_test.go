@@ -75,7 +75,7 @@ func TestGivingUpOnAReadIsReported(t *testing.T) {
 	if report.LostReads != 1 || report.FirstLost != "GET /api/v1/secrets" || report.Cluster != clusterName {
 		t.Errorf("got %+v, want the one read", report)
 	}
-	wantText(t, report.Cause.Reason, "hold_for")
+	wantText(t, report.FirstVerdict.Reason, "hold_for")
 }
 
 func TestGivingUpOnAWriteIsTheClientsToReport(t *testing.T) {
@@ -136,7 +136,7 @@ func TestHoldsAreShortOnceOneHasExpired(t *testing.T) {
 	server := newAPIServer(t)
 	server.setDown(true)
 	events := &eventRecorder{cluster: clusterName}
-	h := &holder{upstream: newUpstream(sourceOf(server), Options{}, events), events: events, holds: t.Context(), holdFor: time.Millisecond}
+	h := &holdingTransport{upstream: newUpstream(sourceOf(server), Options{}, events), events: events, holds: t.Context(), holdFor: time.Millisecond}
 	write := func() error {
 		req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "/api/x", nil)
 		resp, err := h.RoundTrip(req)

@@ -27,8 +27,8 @@ const (
 // whole grace period.
 var errUnauthorized = errors.New("the credentials are rejected")
 
-// readiness decides whether requests may be sent on a connection.
-type readiness struct {
+// serverCheck decides whether requests may be sent on a connection.
+type serverCheck struct {
 	// grace is how long a running API server may fail /readyz, or answer 401, before the relay stops waiting.
 	grace  time.Duration
 	events *eventRecorder
@@ -45,7 +45,7 @@ type readiness struct {
 // connect runs the readiness check and returns a connection that is reserved for one request. It uses the
 // connection pooled, or a new one if that is nil. ready is false if the server is used although it has failed
 // /readyz for the whole grace period.
-func (r *readiness) connect(ctx context.Context, route *route, pool *pool, pooled *conn) (c *conn, ready bool, err error) {
+func (r *serverCheck) connect(ctx context.Context, route *route, pool *pool, pooled *conn) (c *conn, ready bool, err error) {
 	for retried := false; ; retried, pooled = true, nil {
 		client := &checkClient{route: route, pool: pool, conn: pooled, reused: pooled != nil}
 		ready, err = r.judge(ctx, client)
@@ -68,7 +68,7 @@ func (r *readiness) connect(ctx context.Context, route *route, pool *pool, poole
 	}
 }
 
-func (r *readiness) judge(ctx context.Context, client *checkClient) (ready bool, err error) {
+func (r *serverCheck) judge(ctx context.Context, client *checkClient) (ready bool, err error) {
 	host := client.route.auth.URL.Host
 	err = r.check.CheckNow(ctx, host, client.get)
 	if err == nil {
@@ -97,7 +97,7 @@ func (r *readiness) judge(ctx context.Context, client *checkClient) (ready bool,
 }
 
 // graceExpired records a failed check, and reports whether checks have failed for the whole grace period.
-func (r *readiness) graceExpired() bool {
+func (r *serverCheck) graceExpired() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	now := time.Now()
@@ -109,7 +109,7 @@ func (r *readiness) graceExpired() bool {
 	return now.Sub(r.firstFailure) >= r.grace
 }
 
-func (r *readiness) resetGrace() {
+func (r *serverCheck) resetGrace() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.firstFailure, r.lastFailure = time.Time{}, time.Time{}

@@ -20,30 +20,28 @@ type Report struct {
 	// LostReads counts the reads that the relay gave up on. The run must fail if there are any,
 	// because helm_release treats a failed read as a deleted release.
 	LostReads int
-	// FirstLost describes the first of them, and Cause says why it was lost.
-	FirstLost string
-	Cause     wait.Verdict
+	// FirstLost describes the first of them, and FirstVerdict says why it was lost.
+	FirstLost    string
+	FirstVerdict wait.Verdict
 	// Releases names the Helm releases that lost reads asked for, each as "namespace/name".
 	Releases []string
 }
-
-// MaxReleasesNamed is how many releases one message lists.
-const MaxReleasesNamed = 20
 
 // maxWarnings limits the warnings in a report. They can quote the server, so each one may be different.
 const maxWarnings = 10
 
 // eventRecorder builds the Report, and calls onChange as events happen.
 type eventRecorder struct {
-	cluster  string
-	opened   time.Time
-	onChange func(wait.Change)
+	cluster       string
+	opened        time.Time
+	onChange      func(wait.Change)
+	onLostRelease func(release string)
 
 	mu      sync.Mutex
 	holding string // why requests are held, if they are
 	// lostWrite says that a write has been given up on since the cluster last answered.
 	lostWrite bool
-	// unread lists the releases that Helm has asked for and not yet received.
+	// unread lists the releases that Helm has asked for and is still waiting for.
 	unread  []string
 	summary Report
 }
@@ -69,29 +67,29 @@ func (r *eventRecorder) resumed() {
 }
 
 // gaveUp notes that req will not reach the cluster, and returns what its client is told.
-func (r *eventRecorder) gaveUp(req *http.Request, code int, cause wait.Verdict) *refusal {
+func (r *eventRecorder) gaveUp(req *http.Request, code int, verdict wait.Verdict) *refusal {
 	if isRead(req) {
-		r.lostRead(req, cause)
+		r.lostRead(req, verdict)
 	} else {
-		r.unsentWrite(cause)
+		r.unsentWrite(verdict)
 	}
-	refused := refusef(code, "gave up on %s, %s. %s", r.cluster, cause.Reason, strings.TrimSpace(cause.Hint+" "+r.helmNote()))
+	refused := refusef(code, "gave up on %s, %s. %s", r.cluster, verdict.Reason, strings.TrimSpace(verdict.Hint+" "+r.helmNote()))
 	refused.gaveUp = true
 	return refused
 }
 
 // unsentWrite reports a refused write to onChange only. The Report does not need it, since every client fails on a
 // refused write.
-func (r *eventRecorder) unsentWrite(cause wait.Verdict) {
+func (r *eventRecorder) unsentWrite(verdict wait.Verdict) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.lostWrite {
 		r.lostWrite = true
-		r.notify(wait.Failed, "gave up on a write: "+cause.Reason)
+		r.notify(wait.Failed, "gave up on a write: "+verdict.Reason)
 	}
 }
 
-func (r *eventRecorder) lostRead(req *http.Request, cause wait.Verdict) {
+func (r *eventRecorder) lostRead(req *http.Request, verdict wait.Verdict) {
 	if isHelmPing(req) {
 		return // The relay answers it.
 	}
@@ -100,39 +98,44 @@ func (r *eventRecorder) lostRead(req *http.Request, cause wait.Verdict) {
 	if release := helmRelease(req); release != "" && !slices.Contains(r.summary.Releases, release) {
 		r.summary.Releases = append(r.summary.Releases, release)
 		r.notify(wait.Failed, "Helm could not read release "+release)
+		if r.onLostRelease != nil {
+			r.onLostRelease(release)
+		}
 	}
 	if r.summary.LostReads++; r.summary.LostReads == 1 {
-		r.summary.FirstLost, r.summary.Cause = req.Method+" "+req.URL.EscapedPath(), cause
-		r.notify(wait.Failed, "gave up on a read: "+cause.Reason)
+		r.summary.FirstLost, r.summary.FirstVerdict = req.Method+" "+req.URL.EscapedPath(), verdict
+		r.notify(wait.Failed, "gave up on a read: "+verdict.Reason)
 	}
 }
 
-// releaseRequested notes the release that req asks for, if any.
-func (r *eventRecorder) releaseRequested(req *http.Request) {
-	if release := helmRelease(req); release != "" {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.unread = append(r.unread, release)
+// releaseRequested notes that Helm is waiting for the release that req asks for, if any. The caller calls
+// done when the request is over.
+func (r *eventRecorder) releaseRequested(req *http.Request) (done func()) {
+	release := helmRelease(req)
+	if release == "" {
+		return func() {}
 	}
-}
-
-// releaseRead notes that Helm has received the release that req asks for, if any.
-func (r *eventRecorder) releaseRead(req *http.Request) {
-	if release := helmRelease(req); release != "" {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.unread = append(r.unread, release)
+	return func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.unread = slices.DeleteFunc(r.unread, func(other string) bool { return other == release })
+		i := slices.Index(r.unread, release)
+		r.unread = slices.Delete(r.unread, i, i+1)
 	}
 }
 
 // helmNote returns a warning about Helm releases, to add to the errors that other providers show. Once one of
 // those providers has failed, Terraform no longer shows the relay's own error.
 func (r *eventRecorder) helmNote() string {
-	note := "A helm_release that this run reports as destroyed may still be installed."
-	if releases := r.report().Releases; len(releases) > 0 {
-		note += " So far Helm could not read " + wait.SomeOf(releases, MaxReleasesNamed) + "."
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	releases := slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.summary.Releases, r.unread))))
+	if len(releases) == 0 {
+		return "A helm_release that this run reports as destroyed may still be installed."
 	}
-	return note
+	return LostReleaseAdvice(releases)
 }
 
 // warnf adds a warning to the report. It also sends the warning to onChange, since the CLIs drop warnings from the
@@ -158,10 +161,6 @@ func (r *eventRecorder) report() Report {
 	defer r.mu.Unlock()
 	report := r.summary
 	report.Cluster = r.cluster
-	report.Releases = slices.Compact(slices.Sorted(slices.Values(slices.Concat(report.Releases, r.unread))))
-	if report.LostReads == 0 && len(report.Releases) > 0 {
-		report.LostReads, report.FirstLost = len(report.Releases), "the read of Helm release "+report.Releases[0]
-		report.Cause = wait.Pendingf("Helm stopped trying, after a rate limit (429) or a timeout").Hintf("Run again, with a lower -parallelism.")
-	}
+	report.Releases = slices.Sorted(slices.Values(report.Releases))
 	return report
 }

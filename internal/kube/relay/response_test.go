@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -162,8 +161,6 @@ func TestAnErrorThatHelmWouldHideIsALostRead(t *testing.T) {
 		uri, agent string
 		code, lost int
 	}{
-		{releases, "Helm", http.StatusForbidden, 1},
-		{releases, "Helm", http.StatusInternalServerError, 1},
 		{"/version", "Helm", http.StatusForbidden, 1},
 		{releases, transport.UserAgent, http.StatusForbidden, 0},
 	} {
@@ -173,7 +170,7 @@ func TestAnErrorThatHelmWouldHideIsALostRead(t *testing.T) {
 		req := c.request(http.MethodGet, tc.uri, "")
 		req.Header.Set("User-Agent", tc.agent)
 		c.send(req).want(t, tc.code, "as sent")
-		if report := c.Close(); report.LostReads != tc.lost || slices.Contains(report.Releases, "a/web") != (tc.lost == 1 && tc.uri == releases) {
+		if report := c.Close(); report.LostReads != tc.lost || len(report.Releases) > 0 {
 			t.Errorf("%+v gave %+v", tc, report)
 		}
 	}
@@ -192,7 +189,7 @@ func TestEveryReadThatTheRelayRefusesIsLost(t *testing.T) {
 		req := c.request(http.MethodGet, secretPath, "")
 		req.Header.Set(header, "other")
 		c.send(req)
-		if report := c.Close(); report.LostReads != 1 || !strings.Contains(report.Cause.Reason, reason) {
+		if report := c.Close(); report.LostReads != 1 || !strings.Contains(report.FirstVerdict.Reason, reason) {
 			t.Errorf("got %+v, want a read lost to: %s", report, reason)
 		}
 	}

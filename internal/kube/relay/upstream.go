@@ -18,9 +18,9 @@ const reconnectInterval = 400 * time.Millisecond
 
 // upstream is the state of the cluster that all requests share: its route, and its last failure.
 type upstream struct {
-	source    connection.Source
-	trustFor  time.Duration
-	readiness readiness
+	source      connection.Source
+	trustFor    time.Duration
+	serverCheck serverCheck
 
 	mu    sync.Mutex
 	route *route // nil until a request needs it, and after a failure
@@ -34,7 +34,7 @@ type upstream struct {
 func newUpstream(source connection.Source, options Options, events *eventRecorder) *upstream {
 	return &upstream{
 		source: source, trustFor: cmp.Or(options.trustFor, defaultTrustFor),
-		readiness: readiness{grace: cmp.Or(options.readyzGrace, defaultReadyzGrace), events: events},
+		serverCheck: serverCheck{grace: cmp.Or(options.readyzGrace, defaultReadyzGrace), events: events},
 	}
 }
 
@@ -71,7 +71,7 @@ func (u *upstream) connect(ctx context.Context, req *http.Request) (c *conn, rea
 	if c = pool.take(); c != nil && !isRead(req) && route.isTrusted() {
 		return c, true, nil
 	}
-	if c, ready, err = u.readiness.connect(ctx, route, pool, c); err != nil {
+	if c, ready, err = u.serverCheck.connect(ctx, route, pool, c); err != nil {
 		u.failed(ctx, route, wait.VerdictOf(err))
 		return nil, false, err
 	}
