@@ -33,6 +33,7 @@ func (kubeStatus) Definition(_ context.Context, _ function.DefinitionRequest, re
 		Summary: "Judges one Kubernetes object by the built-in rules, with no cluster.",
 		MarkdownDescription: "Returns `state` (`ready`, `pending` or `failed`) and `reason` for one Kubernetes object, by the " +
 			"[rules](../guides/status-rules.md) that the gates use. It cannot look up a CRD, so an unfamiliar kind with no status is `pending`. " +
+			"Nor does it read other objects, such as a Flux source. " +
 			"A list of objects, or a misspelled built-in kind, is an error.",
 		Parameters: []function.Parameter{function.DynamicParameter{
 			Name:                "object",
