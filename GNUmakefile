@@ -100,7 +100,7 @@ lint: ## Run the linters
 	actionlint=$$($(GET) actionlint) && "$$actionlint" .github/workflows/*.yml
 
 vulncheck: ## Report known vulnerabilities that the provider can reach; needs the network
-	go -C tools tool govulncheck -C .. .
+	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 .
 
 fmt: ## Format the Go code and the examples
 	lint=$$($(GET) golangci-lint) && "$$lint" fmt

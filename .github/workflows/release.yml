@@ -25,6 +25,7 @@ jobs:
       - uses: actions/setup-go@b7ad1dad31e06c5925ef5d2fc7ad053ef454303e # v7.0.0
         with:
           go-version: 1.26.x
+          check-latest: true
           cache: false # Nothing that another run built goes into a release.
       - name: Import the signing key
         env:

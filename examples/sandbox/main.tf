@@ -5,7 +5,7 @@
 
 terraform {
   required_providers {
-    readiness = { source = "terraform.local/readiness/readiness" }
+    readiness = { source = "terraform.local/readiness/readiness", version = "0.3.0" }
   }
 }
 

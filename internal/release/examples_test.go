@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -87,6 +88,27 @@ func TestEveryExampleIsValid(t *testing.T) {
 		w.Config(config)
 		w.Validate().WantSuccess().WantNoWarnings()
 	})
+}
+
+func TestExamplesPinThisVersion(t *testing.T) {
+	t.Parallel()
+	checkout := os.DirFS(must(tools.Root()))
+	if !strings.Contains(string(must(fs.ReadFile(checkout, "GNUmakefile"))), "\nVERSION ?= "+version+"\n") {
+		t.Errorf("the Makefile's VERSION is not %s", version)
+	}
+	source := `source\s*= "` + cli.Source + `"`
+	named, pinned := regexp.MustCompile(source), regexp.MustCompile(source+`,?\s+version = "(>= )?`+version+`"`)
+	for _, dir := range []string{"examples", "templates"} {
+		check(t, fs.WalkDir(checkout, dir, func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() || strings.Contains(name, "/.") {
+				return err
+			}
+			if text := must(fs.ReadFile(checkout, name)); named.Match(text) && !pinned.Match(text) {
+				t.Errorf("%s does not pin version %s", name, version)
+			}
+			return nil
+		}))
+	}
 }
 
 func TestExamplesAreFormatted(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,8 +18,9 @@ import (
 )
 
 const (
-	version = "0.3.0"
-	project = "terraform-provider-readiness"
+	version  = "0.3.0"
+	project  = "terraform-provider-readiness"
+	lockFile = ".terraform.lock.hcl"
 )
 
 // must is for calls that fail only when the machine is broken.
@@ -90,6 +92,14 @@ func TestInstallFromACloneWithMake(t *testing.T) {
 		w.Setenv("HOME", home)
 		w.Unsetenv("TF_CLI_CONFIG_FILE")
 		wantAGateToBlockAnApply(t, w)
+
+		// The lock file is now that of another build.
+		w.Write(lockFile, regexp.MustCompile(`h1:[^"]+`).ReplaceAllString(w.Read(lockFile), "h1:"+strings.Repeat("A", 43)+"="))
+		if init := w.Run("init", "-no-color"); init.ExitCode == 0 {
+			t.Fatalf("init accepted another build:\n%s", init)
+		}
+		w.Run("providers", "lock", "-fs-mirror="+filepath.Join(home, ".terraform.d", "plugins"), cli.Source).WantSuccess()
+		w.Run("init").WantSuccess()
 	})
 }
 

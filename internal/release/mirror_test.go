@@ -28,7 +28,6 @@ import (
 const (
 	hostPlatform = runtime.GOOS + "_" + runtime.GOARCH
 	stem         = project + "_" + version
-	lockFile     = ".terraform.lock.hcl"
 )
 
 var platforms = []string{"linux_amd64", "linux_arm64", "darwin_amd64", "darwin_arm64", "windows_amd64", "windows_arm64"}

@@ -1,7 +1,8 @@
 terraform {
   required_providers {
     readiness = {
-      source = "terraform.local/readiness/readiness"
+      source  = "terraform.local/readiness/readiness"
+      version = "0.3.0"
     }
   }
 }

@@ -4,6 +4,6 @@ terraform {
     helm       = { source = "hashicorp/helm" }
     kubectl    = { source = "alekc/kubectl" }
     kubernetes = { source = "hashicorp/kubernetes" }
-    readiness  = { source = "terraform.local/readiness/readiness" }
+    readiness  = { source = "terraform.local/readiness/readiness", version = "0.3.0" }
   }
 }

@@ -8,7 +8,7 @@
 terraform {
   required_providers {
     helm      = { source = "hashicorp/helm" }
-    readiness = { source = "terraform.local/readiness/readiness" }
+    readiness = { source = "terraform.local/readiness/readiness", version = "0.3.0" }
   }
 }
 

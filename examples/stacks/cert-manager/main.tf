@@ -2,7 +2,7 @@ terraform {
   required_providers {
     helm      = { source = "hashicorp/helm" }
     kubectl   = { source = "alekc/kubectl" }
-    readiness = { source = "terraform.local/readiness/readiness" }
+    readiness = { source = "terraform.local/readiness/readiness", version = "0.3.0" }
   }
 }
 

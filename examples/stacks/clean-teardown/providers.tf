@@ -2,7 +2,7 @@ terraform {
   required_providers {
     google     = { source = "hashicorp/google" }
     kubernetes = { source = "hashicorp/kubernetes" }
-    readiness  = { source = "terraform.local/readiness/readiness" }
+    readiness  = { source = "terraform.local/readiness/readiness", version = "0.3.0" }
   }
 }
 
