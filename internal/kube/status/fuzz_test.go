@@ -49,6 +49,7 @@ func FuzzJudge(f *testing.F) {
 		schema := status.SchemaOf(content, "v1")
 		wantStable(t, func() wait.Verdict { return status.Judge(content, schema) })
 		wantStable(t, func() wait.Verdict { return status.JudgeByConvention(content) })
+		wantStable(t, func() wait.Verdict { return evaluate(t, status.UserRule{}, content, content) })
 		if !status.NeedsSchema(content) && status.Judge(content, status.SchemaWithoutStatus).State != status.Judge(content, status.SchemaUnknown).State {
 			t.Error("the schema matters, and NeedsSchema says that it does not")
 		}
