@@ -37,6 +37,11 @@ func (w warning) partial() bool { return w.Code == "UNREACHABLE" || w.Code == "P
 // throttled reports whether results are missing because of Compute's quota for filtered lists.
 func (w warning) throttled() bool { return w.Code == "LIST_OVERHEAD_QUOTA_EXCEED" }
 
+// UnreachableScopes is the cause of the error for a listing that lacks only these zones and regions.
+type UnreachableScopes []string
+
+func (s UnreachableScopes) Error() string { return strings.Join(s, ", ") + " could not be reached" }
+
 // List returns the items of every page. If the listing is incomplete, it returns an error and the items read so far.
 func List[T any](ctx context.Context, c *Client, call Call) ([]T, error) {
 	return ListUntil(ctx, c, call, func([]T) bool { return false })
@@ -134,7 +139,12 @@ func eachPage[Items any](call Call, fetch func(Call) (page[Items], error)) error
 
 	if len(unreachable) > 0 {
 		slices.Sort(unreachable)
-		return wait.Pendingf("the listing of %s is incomplete: %s could not be reached", call.What, strings.Join(slices.Compact(unreachable), ", ")).Err(nil)
+		unreachable = slices.Compact(unreachable)
+		var cause error
+		if !partial {
+			cause = UnreachableScopes(unreachable)
+		}
+		return wait.Pendingf("the listing of %s is incomplete: %s could not be reached", call.What, strings.Join(unreachable, ", ")).Err(cause)
 	}
 	if partial {
 		return wait.Pendingf("the listing of %s is incomplete", call.What).Err(nil)

@@ -12,6 +12,9 @@ import (
 	"terraform-provider-readiness/internal/wait"
 )
 
+// optionalListTimeout limits a list of operations that can only shorten the wait.
+const optionalListTimeout = 3 * time.Second
+
 // ClusterProbe waits for one cluster. Its checks return the cluster's unique id.
 type ClusterProbe struct {
 	API  *API
@@ -33,13 +36,23 @@ func (p *ClusterProbe) Check(ctx context.Context) (string, wait.Verdict) {
 		return "", wait.VerdictOf(err)
 	}
 	verdict := p.judgeStatus(cluster)
+	settled := false
 	switch {
 	case verdict.State == wait.Ready && p.WaitForOperations:
-		verdict = wait.All(verdict, p.checkOperations(ctx, cluster))
+		operations := p.checkOperations(ctx, cluster)
+		settled = operations.Settled
+		verdict = wait.All(verdict, operations)
+	case verdict.State == wait.Ready && mayBeSettled(cluster, time.Now()):
+		// The gate does not wait for operations, so it gives their list little time and ignores any error.
+		listCtx, cancel := context.WithTimeout(ctx, optionalListTimeout)
+		settled = p.checkOperations(listCtx, cluster).Settled
+		cancel()
 	case verdict.State == wait.Pending && cluster.GetStatus() == containerpb.Cluster_RECONCILING && p.ignoresSomePools(cluster):
 		verdict = p.checkReconciling(ctx, cluster, verdict)
 	}
-	return cluster.GetId(), p.withServer(ctx, verdict)
+	verdict = p.withServer(ctx, verdict)
+	verdict.Settled = settled
+	return cluster.GetId(), verdict
 }
 
 // Refresh checks only that the cluster still serves, because upgrades and repairs are routine.
@@ -72,6 +85,7 @@ func (p *ClusterProbe) checkOperations(ctx context.Context, cluster *containerpb
 		return wait.VerdictOf(err)
 	}
 	verdict, _ := p.judgeOperations(cluster, list, time.Now())
+	verdict.Settled = p.isSettled(cluster, list, time.Now())
 	return verdict
 }
 

@@ -17,17 +17,26 @@ import (
 // has the project's number instead of its id. The name of a node may follow the pool.
 var operationTarget = regexp.MustCompile(`/(?:zones|locations|regions)/([^/]+)/clusters/([^/]+)(?:/nodePools/([^/]+))?`)
 
+// poolOf reports whether an operation is on the cluster, and on which of its pools, if any.
+func (p *ClusterProbe) poolOf(operation *containerpb.Operation) (pool string, onCluster bool) {
+	target := operationTarget.FindStringSubmatch(operation.GetTargetLink())
+	if target == nil || target[1] != p.Name.Location() || target[2] != p.Name.Name {
+		return "", false
+	}
+	return target[3], true
+}
+
 // judgeOperations returns pending if the cluster, or a pool that the gate waits for, has an unfinished operation. It
 // also returns the number of unfinished operations on the cluster's other pools.
 func (p *ClusterProbe) judgeOperations(cluster *containerpb.Cluster, list *containerpb.ListOperationsResponse, now time.Time) (verdict wait.Verdict, ignored int) {
 	var unfinished []wait.Verdict
 	for _, operation := range list.GetOperations() {
-		target := operationTarget.FindStringSubmatch(operation.GetTargetLink())
-		if operation.GetStatus() == containerpb.Operation_DONE || target == nil || target[1] != p.Name.Location() || target[2] != p.Name.Name {
+		pool, onCluster := p.poolOf(operation)
+		if operation.GetStatus() == containerpb.Operation_DONE || !onCluster {
 			continue
 		}
 		what := p.Name.What()
-		if pool := target[3]; pool != "" {
+		if pool != "" {
 			if !p.waitsForPool(cluster, pool) {
 				ignored++
 				continue

@@ -220,3 +220,26 @@ resource "readiness_kube_endpoint" "by" {
 		}
 	})
 }
+
+func TestASettledClusterSkipsOnlyTheDefaultStableWindow(t *testing.T) {
+	cli.Each(t, func(t *testing.T, c cli.CLI) {
+		w, sim := workspaceAtGoogle(t, c)
+		for _, name := range []string{"main", "other"} {
+			_, cluster := gkeControlPlane(t, sim, name)
+			sim.Put(cluster)
+			sim.Settle(cluster)
+		}
+		w.Config(`
+resource "readiness_gke_cluster" "default" { cluster = "main" }
+resource "readiness_gke_cluster" "configured" {
+  cluster    = "other"
+  stable_for = "500ms"
+  ` + fastPolling + `
+}`)
+		w.Apply().WantNoWarnings()
+		if lists := len(sim.Requests(readsOfMain)); lists != 1 {
+			t.Errorf("the cluster was read %d times, want once", lists)
+		}
+		wantHeld(t, sim, googlesim.Match{Service: "container", Path: "/clusters/other$"}, 0, 500*time.Millisecond)
+	})
+}

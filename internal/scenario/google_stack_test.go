@@ -31,6 +31,9 @@ func newGoogleStack(t *testing.T, c cli.CLI, name string) *googleStack {
 		if strays := s.sim.Strays(); len(strays) > 0 {
 			t.Errorf("requests would have left loopback: %q", strays)
 		}
+		if polls := s.sim.Requests(googlesim.Match{Method: "GET", Path: "/operations/[^/]+$"}); len(polls) == 0 {
+			t.Error("hashicorp/google never polled an operation")
+		}
 	})
 	return s
 }

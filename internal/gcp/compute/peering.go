@@ -34,11 +34,25 @@ type PeeringProbe struct {
 type Peering struct {
 	Name string
 	Peer resourcename.Name
+	// allPeers are the peers of the network, Peer among them.
+	allPeers []resourcename.Name
 }
 
 type peeredNetwork struct {
 	ID       string         `json:"id"`
 	Peerings []peeringEntry `json:"peerings"`
+}
+
+// peers returns the networks that n is peered with, apart from Google's side of private services access.
+func (n peeredNetwork) peers(project string) []resourcename.Name {
+	var peers []resourcename.Name
+	for _, entry := range n.Peerings {
+		if peer, ok := resourcename.ParseLink(entry.Network); ok && entry.Name != ServicesPeering {
+			peer.Project = cmp.Or(peer.Project, project)
+			peers = append(peers, peer)
+		}
+	}
+	return peers
 }
 
 type peeringEntry struct {
@@ -116,7 +130,7 @@ func (p *PeeringProbe) judge(network peeredNetwork) (Peering, wait.Verdict) {
 	case entry.State == "ACTIVE":
 		verdict := wait.Readyf("peering %q is ACTIVE", entry.Name)
 		verdict.Identity = network.ID + " " + peer.String()
-		return Peering{Name: entry.Name, Peer: peer}, verdict
+		return Peering{Name: entry.Name, Peer: peer, allPeers: network.peers(p.Network.Project)}, verdict
 	}
 
 	verdict := wait.Pendingf("peering %q is %s", entry.Name, gcp.StateName(entry.State))

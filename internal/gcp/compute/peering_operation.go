@@ -3,6 +3,7 @@ package compute
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -21,41 +22,77 @@ type operation struct {
 	InsertTime    string `json:"insertTime"`
 }
 
-// checkOperations looks for unfinished operations on both networks, because a peering or route operation on either
-// network blocks changes to both.
+// peeringReadInterval is the pause for each read of a check. It keeps ten gates under half of Compute's quota.
+const peeringReadInterval = time.Second
+
+// checkOperations looks for unfinished operations on both networks and on their other peers. An operation blocks
+// changes to its own network and to every network that is peered with it, so one spoke of a hub holds up the others.
 func (p *PeeringProbe) checkOperations(ctx context.Context, peering Peering) wait.Verdict {
-	if peering.Peer.Project == p.Network.Project {
-		return p.checkOperationsOn(ctx, p.Network, peering.Peer)
+	networks := append([]resourcename.Name{p.Network}, peering.allPeers...)
+	farPeers, err := p.peersOfPeer(ctx, peering)
+	if err != nil {
+		return wait.VerdictOf(err)
 	}
-	local := p.checkOperationsOn(ctx, p.Network)
-	// Only Google may read the other side of private services access.
-	if local.State != wait.Ready || peering.Name == ServicesPeering {
-		return local
+	byProject := map[string][]resourcename.Name{}
+	for _, network := range append(networks, farPeers...) {
+		// Only Google may read its own side of a peering.
+		if network == p.Network || !inTenantProject(network) {
+			byProject[network.Project] = append(byProject[network.Project], network)
+		}
 	}
-	peer := p.checkOperationsOn(ctx, peering.Peer)
-	if inTenantProject(peering.Peer) {
-		peer.Warnings = nil
+
+	projects := slices.Sorted(maps.Keys(byProject))
+	var verdicts []wait.Verdict
+	for i, listed := range fetchEach(projects, func(project string) ([]operation, error) { return p.listOperations(ctx, project) }) {
+		isEnd := projects[i] == p.Network.Project || projects[i] == peering.Peer.Project
+		switch {
+		case listed.err == nil:
+			verdicts = append(verdicts, p.judgeOperations(ctx, listed.value, byProject[projects[i]]))
+		case !isEnd && gcp.IsClientError(listed.err):
+			// The other spokes of a hub often belong to other teams.
+		case gcp.IsPermanentRejection(listed.err), gcp.IsAPIDisabled(listed.err):
+			end := peering.Peer
+			if projects[i] == p.Network.Project {
+				end = p.Network
+			}
+			verdicts = append(verdicts, wait.Verdict{State: wait.Ready}.Warnf("Operations on %s could not be checked, and one may still be running: %s.", end, listed.err))
+		default:
+			verdicts = append(verdicts, wait.VerdictOf(listed.err))
+		}
 	}
-	return wait.All(local, peer)
+	verdict := wait.All(verdicts...)
+	// The two networks were read as well.
+	verdict.Pacing.MinInterval = time.Duration(len(projects)+2) * peeringReadInterval
+	return verdict
 }
 
-// checkOperationsOn looks for unfinished operations on the networks, which must all be in one project.
-func (p *PeeringProbe) checkOperationsOn(ctx context.Context, networks ...resourcename.Name) wait.Verdict {
-	project := networks[0].Project
-	operations, err := gcp.List[operation](ctx, p.Client, gcp.Call{
+// peersOfPeer returns the networks that the peer is peered with, or none if the peer may not be read.
+func (p *PeeringProbe) peersOfPeer(ctx context.Context, peering Peering) ([]resourcename.Name, error) {
+	if peering.Name == ServicesPeering || inTenantProject(peering.Peer) {
+		return nil, nil
+	}
+	call := readCall(peering.Peer)
+	call.Project = p.Network.Project
+	peer, err := gcp.Get[peeredNetwork](ctx, p.Client, call)
+	if gcp.IsClientError(err) {
+		return nil, nil
+	}
+	return peer.peers(peering.Peer.Project), err
+}
+
+// listOperations lists the unfinished global operations of a project.
+func (p *PeeringProbe) listOperations(ctx context.Context, project string) ([]operation, error) {
+	return gcp.List[operation](ctx, p.Client, gcp.Call{
 		Service: gcp.Compute, Path: resourcename.Path("projects", project, resourcename.Global, "operations"),
 		Query:      url.Values{"filter": {"status != " + gcp.QuoteFilterValue("DONE")}},
 		Permission: "compute.globalOperations.list", What: fmt.Sprintf("the operations of project %q", project),
 		// Under user_project_override, the gate's own project is charged even for a read of the peer's.
 		Project: p.Network.Project,
 	})
-	switch {
-	case gcp.IsPermanentRejection(err), gcp.IsAPIDisabled(err):
-		return wait.Verdict{State: wait.Ready}.Warnf("Operations on %s could not be checked, and one may still be running: %s.", networks[0], err)
-	case err != nil:
-		return wait.VerdictOf(err)
-	}
+}
 
+// judgeOperations returns pending if an operation is on one of the networks, which are all in the operations' project.
+func (p *PeeringProbe) judgeOperations(ctx context.Context, operations []operation, networks []resourcename.Name) wait.Verdict {
 	verdicts := []wait.Verdict{wait.Readyf("no peering or route operation is in progress")}
 	routeIsBusy := false
 	for _, op := range operations {

@@ -232,3 +232,22 @@ func TestARejectedOperationFilterLeavesOperationsOutWithAWarning(t *testing.T) {
 	sim.Fail(operationLists, googlesim.Refuse(http.StatusBadRequest, "invalid", "Invalid list filter expression."), 1)
 	waittest.Want(t, checkPeering(t, client, PeeringProbe{Name: "to-db"}), wait.Ready, "could not be checked", "Invalid list filter")
 }
+
+func TestAnOperationOnAnotherSpokeOfTheHubHoldsTheGate(t *testing.T) {
+	spoke := googlesim.Network{Project: "team", Name: "spoke"}
+	toSpoke := googlesim.Peering{Name: "to-spoke", Network: spoke.ID(), State: "INACTIVE"}
+	mainAsHub := peeredWith(partnerNetwork)
+	mainAsHub.Peerings = append(mainAsHub.Peerings, toSpoke)
+	partnerAsHub := googlesim.Network{Project: partnerNetwork.Project, Name: partnerNetwork.Name, Peerings: []googlesim.Peering{toSpoke}}
+
+	for _, hub := range []googlesim.Network{mainAsHub, partnerAsHub} {
+		sim, client := gcptest.New(t, peeredWith(partnerNetwork), googlesim.Project{Name: "partner"}, hub, spoke,
+			googlesim.ComputeOperation{Name: "unrelated", Type: "addPeering", Target: spoke.ID() + "-2", Status: "RUNNING"})
+		target := PeeringProbe{Name: "to-db"}
+		waittest.Want(t, checkPeering(t, client, target), wait.Ready)
+		sim.Put(googlesim.ComputeOperation{Name: "busy", Type: "addPeering", Target: spoke.ID(), Status: "RUNNING"})
+		waittest.Want(t, checkPeering(t, client, target), wait.Pending, `addPeering on network "spoke"`)
+		sim.Put(googlesim.Account{Email: googlesim.DefaultAccount, Deny: []string{"* on projects/team"}})
+		waittest.Want(t, checkPeering(t, client, target), wait.Ready, "!could not be checked")
+	}
+}

@@ -65,7 +65,7 @@ func (u *Unused) search(ctx context.Context) searchResult {
 			result.sqlDisabledProjects = append(result.sqlDisabledProjects, l.project)
 		case gcp.IsClientError(got.err) && !u.isConfiguredProject(result.resources, l.project):
 			result.unreadableProjects = append(result.unreadableProjects, l.project)
-		case got.err != nil:
+		case got.err != nil && !missesOnlyOtherRegions(got.err, u.Resources):
 			result.errs = append(result.errs, got.err)
 		}
 		for _, c := range got.value {

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"terraform-provider-readiness/internal/wait"
@@ -51,9 +52,12 @@ type errorList []struct{ ErrorMessage string }
 
 type configManagementState struct {
 	// MembershipSpec is the configuration that is on the cluster, which may be behind the fleet's.
-	MembershipSpec  *configManagementSpec
-	OperatorState   struct{ Errors errorList }
-	ConfigSyncState struct {
+	MembershipSpec *configManagementSpec
+	OperatorState  struct{ Errors errorList }
+	// These two are installed by the feature's older settings. Their maps have the state of each Deployment.
+	PolicyControllerState    struct{ DeploymentState map[string]string }
+	HierarchyControllerState struct{ State map[string]string }
+	ConfigSyncState          struct {
 		State     string
 		Errors    errorList
 		SyncState struct {
@@ -63,11 +67,24 @@ type configManagementState struct {
 	}
 }
 
-// judge returns the verdict for Config Sync. wanted is the fleet's configuration for the cluster, and may be nil.
+// judge returns the verdict for all that the feature installs. wanted is the fleet's configuration for the cluster,
+// and may be nil.
 func (s *configManagementState) judge(wanted *configManagementSpec) wait.Verdict {
 	if s == nil {
 		return wait.Pendingf("Config Sync is not reported yet")
 	}
+	verdicts := []wait.Verdict{s.judgeConfigSync(wanted)}
+	for _, deployments := range []map[string]string{s.PolicyControllerState.DeploymentState, s.HierarchyControllerState.State} {
+		for _, name := range slices.Sorted(maps.Keys(deployments)) {
+			if state := deployments[name]; state == "PENDING" || state == "ERROR" {
+				verdicts = append(verdicts, wait.Pendingf("%s is %s", name, state))
+			}
+		}
+	}
+	return wait.All(verdicts...)
+}
+
+func (s *configManagementState) judgeConfigSync(wanted *configManagementSpec) wait.Verdict {
 	install, sync := s.ConfigSyncState.State, s.ConfigSyncState.SyncState.Code
 	var details []string
 	for _, e := range slices.Concat(s.OperatorState.Errors, s.ConfigSyncState.Errors, s.ConfigSyncState.SyncState.Errors) {

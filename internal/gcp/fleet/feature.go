@@ -21,6 +21,7 @@ type feature struct {
 
 type featureSpec struct {
 	ConfigManagement *configManagementSpec
+	PolicyController *policyControllerSpec
 }
 
 // featureState is the state of a feature on one cluster.
@@ -71,7 +72,7 @@ func judgeOnCluster(name string, s featureState, spec featureSpec) wait.Verdict 
 	case name == "configmanagement":
 		component = s.ConfigManagement.judge(spec.ConfigManagement)
 	case name == "policycontroller":
-		component = s.PolicyController.judge()
+		component = s.PolicyController.judge(*cmp.Or(spec.PolicyController, &policyControllerSpec{}))
 	case s.IdentityService != nil && s.IdentityService.State != "OK":
 		component = wait.Pendingf("%s", withDetails("Identity Service is "+stateName(s.IdentityService.State), s.IdentityService.FailureReason))
 	case s.State.Code == "OK":

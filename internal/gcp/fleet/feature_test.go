@@ -99,3 +99,35 @@ func TestConfigSync(t *testing.T) {
 	wantFeature(t, "configmanagement", active("OK", `"configmanagement": {"configSyncState": {"syncState": {"code": "ERROR",
 		"errors": [{"errorMessage": "KNV2004: cannot clone"}]}}},`, ""), wait.Pending, "ERROR: KNV2004: cannot clone")
 }
+
+func TestPolicyControllerNeedsItsContent(t *testing.T) {
+	const bundle = `"policyContent": {"bundles": {"cis": {}}}`
+	for _, test := range []struct {
+		config, state, parts string
+		want                 wait.State
+		phrase               string
+	}{
+		{"", "ACTIVE", `"policyContentState": {"templateLibraryState": {"state": "INSTALLING"}}`, wait.Pending, "ACTIVE, but the template library is INSTALLING"},
+		{"", "ACTIVE", `"policyContentState": {"bundleStates": {"cis": {"state": "INSTALLING"}}}`, wait.Pending, "bundle cis is INSTALLING"},
+		{"", "ACTIVE", `"policyContentState": {"referentialSyncConfigState": {"state": "UPDATING"}}`, wait.Pending, "referential"},
+		{"", "ACTIVE", `"componentStates": {"mutation": {"state": "INSTALLING"}}`, wait.Pending, "mutation is INSTALLING"},
+		{"", "ACTIVE", `"componentStates": {"mutation": {"state": "NOT_INSTALLED"}}`, wait.Ready, ""},
+		{`"mutationEnabled": true`, "ACTIVE", `"componentStates": {"mutation": {"state": "NOT_INSTALLED"}}`, wait.Pending, "mutation"},
+		{`"policyContent": {"templateLibrary": {"installation": "ALL"}}`, "ACTIVE", `"policyContentState": {}`, wait.Pending, "library is not reported yet"},
+		{bundle, "ACTIVE", `"policyContentState": {}`, wait.Pending, "bundle cis is not reported yet"},
+		{bundle, "ACTIVE", `"policyContentState": {"bundleStates": {"cis": {"state": "ACTIVE"}, "pci": {"state": "NOT_INSTALLED"}}}`, wait.Ready, ""},
+		{`"installSpec": "INSTALL_SPEC_SUSPENDED"`, "SUSPENDED", `"policyContentState": {}`, wait.Ready, "as configured"},
+		{`"installSpec": "INSTALL_SPEC_ENABLED"`, "SUSPENDED", `"policyContentState": {}`, wait.Pending, "SUSPENDED"},
+	} {
+		state := `"policycontroller": {"state": "` + test.state + `", ` + test.parts + `},`
+		spec := `"membershipSpecs": {` + mainKey + `: {"policycontroller": {"policyControllerHubConfig": {` + test.config + `}}}},`
+		wantFeature(t, "policycontroller", active("OK", state, spec), test.want, test.phrase)
+	}
+}
+
+func TestConfigManagementNeedsThePolicyControllerThatItInstalls(t *testing.T) {
+	for deployment, want := range map[string]wait.State{"PENDING": wait.Pending, "ERROR": wait.Pending, "INSTALLED": wait.Ready, "NOT_INSTALLED": wait.Ready} {
+		wantFeature(t, "configmanagement", active("OK", `"configmanagement": {"configSyncState": {"syncState": {"code": "SYNCED"}},
+			"policyControllerState": {"deploymentState": {"gatekeeperAudit": "`+deployment+`"}}},`, ""), want)
+	}
+}

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"net/url"
 	"time"
 
 	"terraform-provider-readiness/internal/gcp"
@@ -47,7 +48,10 @@ func (p Probe) checkMembership(ctx context.Context) wait.Verdict {
 func (p Probe) checkFeature(ctx context.Context, name string) wait.Verdict {
 	// Features are global, wherever the membership is.
 	path := resourcename.Path("projects", p.Membership.Project, "locations", "global", "features", name)
-	found, err := gcp.Get[feature](ctx, p.Client, p.call(path, "gkehub.features.get", "feature "+name))
+	call := p.call(path, "gkehub.features.get", "feature "+name)
+	// Without this, the read fails while any region of the fleet is unreachable.
+	call.Query = url.Values{"returnPartialSuccess": {"true"}}
+	found, err := gcp.Get[feature](ctx, p.Client, call)
 	if gcp.IsNotFound(err) {
 		return wait.VerdictOf(err).Because(wait.NotFound).
 			Hintf("Check the spelling of %s, and that a google_gke_hub_feature enables it in project %s.", name, p.Membership.Project)

@@ -63,6 +63,8 @@ func TestAFleetComesUpStepByStep(t *testing.T) {
 	want(wait.Pending, "PROVISIONING")
 	sim.Put(mesh("ACTIVE"))
 	want(wait.Ready)
+	sim.Set(func(s *googlesim.Settings) { s.Unreachable = []string{"regions/asia-east1"} })
+	want(wait.Ready)
 	probe.Membership.Project = googlesim.DefaultProjectNumber
 	want(wait.Ready)
 	sim.Put(googlesim.Account{Email: googlesim.DefaultAccount, Deny: []string{"gkehub.features.get"}})

@@ -1,6 +1,7 @@
 package googlesim
 
 import (
+	"encoding/json"
 	"io"
 	"net/http"
 	"strings"
@@ -8,9 +9,10 @@ import (
 )
 
 const (
-	computeURL   = "https://compute.googleapis.com/compute/v1/projects/demo-project/"
-	containerURL = "https://container.googleapis.com/v1/projects/demo-project/locations/us-central1-a/"
-	sqlURL       = "https://sqladmin.googleapis.com/v1/projects/demo-project/"
+	computeURL    = "https://compute.googleapis.com/compute/v1/projects/demo-project/"
+	containerURL  = "https://container.googleapis.com/v1/projects/demo-project/locations/us-central1-a/"
+	networkingURL = "https://servicenetworking.googleapis.com/v1/"
+	sqlURL        = "https://sqladmin.googleapis.com/v1/projects/demo-project/"
 )
 
 // client calls the simulator by Google's own URLs.
@@ -53,4 +55,18 @@ func (c *client) want(request string, status int, parts ...string) string {
 		}
 	}
 	return string(answer)
+}
+
+// wantDone sends a write, wants an unfinished operation, and polls that once. The operation must then have finished,
+// and have the parts.
+func (c *client) wantDone(request, operationsURL string, parts ...string) {
+	c.t.Helper()
+	var operation struct{ Name string }
+	if err := json.Unmarshal([]byte(c.want(request, 200, "!DONE", `!"done"`)), &operation); err != nil {
+		c.t.Fatal(err)
+	}
+	answer := c.want("GET "+operationsURL+"operations/"+lastSegment(operation.Name), 200, parts...)
+	if !strings.Contains(answer, `"DONE"`) && !strings.Contains(answer, `"done":true`) {
+		c.t.Errorf("%s: the operation has not finished: %s", request, answer)
+	}
 }

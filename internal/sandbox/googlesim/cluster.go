@@ -41,6 +41,8 @@ type Cluster struct {
 	Membership string
 	// OlderEndpoints leaves out controlPlaneEndpointsConfig.
 	OlderEndpoints bool
+	// Created is when it was first put, if zero.
+	Created time.Time
 }
 
 // Condition is GKE's explanation of what is wrong with a cluster or a pool.
@@ -64,6 +66,21 @@ func (s *Sim) UID(k Cluster) string {
 		return e.uid()
 	}
 	return ""
+}
+
+// Settle dates a cluster, and the operations that it has had so far, an hour back.
+func (s *Sim) Settle(k Cluster) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	past := time.Now().Add(-time.Hour)
+	change(&s.world, k.ID(), func(k *Cluster) { k.Created = past })
+	for _, o := range all[ClusterOperation](&s.world, "") {
+		if strings.HasPrefix(clusterID(o.Target)+"/", k.ID()+"/") {
+			o.Started = past
+			o.Ended = past
+			s.world.put(o)
+		}
+	}
 }
 
 // NodePool is a pool of a cluster.
@@ -103,6 +120,8 @@ type ClusterOperation struct {
 	Error  string
 	// Started is when it was first put, if zero.
 	Started time.Time
+	// Ended is Started, if zero. It is sent once the operation is DONE.
+	Ended time.Time
 }
 
 // ID implements Resource.
@@ -137,7 +156,7 @@ func (c *call) renderCluster(k Cluster) object {
 	defaults := object{"currentMasterVersion": gkeVersion, "currentNodeVersion": gkeVersion, "legacyAbac": object{}}
 	return merge(defaults, e.sent, object{
 		"name": k.Name, "id": e.uid(), "selfLink": gkeLink(k.ID()), "zone": k.location(), "location": k.location(),
-		"createTime":    timestamp(e.created),
+		"createTime":    timestamp(cmp.Or(k.Created, e.created)),
 		"status":        c.enum(clusterStatuses, cmp.Or(k.Status, "RUNNING")),
 		"statusMessage": k.StatusMessage,
 		"conditions":    each(k.Conditions, c.renderCondition),
@@ -193,7 +212,7 @@ func (c *call) renderClusterOperation(o ClusterOperation) object {
 		"error":         when(o.Error != "", object{"code": slices.Index(canonicalCodes, "INTERNAL"), "message": o.Error}),
 	}
 	if status == "DONE" {
-		rendered["endTime"] = timestamp(started)
+		rendered["endTime"] = timestamp(cmp.Or(o.Ended, started))
 	}
 	return rendered
 }

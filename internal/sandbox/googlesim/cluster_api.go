@@ -136,6 +136,7 @@ func listClusterOperations(c *call) (object, *apiError) {
 }
 
 func getClusterOperation(c *call) (object, *apiError) {
+	c.awaitOperation(c.args["name"])
 	o, ok := find[ClusterOperation](c.world, c.locationPrefix()+"operations/"+c.args["name"])
 	if !ok {
 		return nil, notFound("Not found: operation %q.", c.args["name"])

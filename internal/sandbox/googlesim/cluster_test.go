@@ -3,6 +3,7 @@ package googlesim
 import (
 	"errors"
 	"testing"
+	"time"
 
 	"cloud.google.com/go/container/apiv1/containerpb"
 )
@@ -58,18 +59,27 @@ func TestClustersAreHosted(t *testing.T) {
 		return nil
 	}, func(k Cluster) { stopped <- k.Endpoint })
 
-	c.want("POST "+containerURL+`clusters {"cluster": {"name": "broken"}}`, 200, "no room")
+	c.wantDone("POST "+containerURL+`clusters {"cluster": {"name": "broken"}}`, containerURL, "no room")
 	c.want("GET "+containerURL+"clusters/broken", 200, `"status":"ERROR"`)
 	c.want("POST "+containerURL+`clusters {"cluster": {"name": "main", "network": "absent"}}`, 400)
-	c.want("POST "+containerURL+`clusters {"cluster": {"name": "main", "initialNodeCount": 1}}`, 200, "!error")
+	c.wantDone("POST "+containerURL+`clusters {"cluster": {"name": "main", "initialNodeCount": 1}}`, containerURL, "!error")
 	c.want("POST "+containerURL+`clusters {"cluster": {"name": "main"}}`, 409)
-	c.want("PUT "+containerURL+`clusters/main {"update": {"desiredMasterVersion": "1.99"}}`, 200, "UPGRADE_MASTER")
+	c.wantDone("PUT "+containerURL+`clusters/main {"update": {"desiredMasterVersion": "1.99"}}`, containerURL, "UPGRADE_MASTER")
 	c.want("GET "+containerURL+"clusters/main", 200, `"endpoint":"127.0.0.1:6443"`, `"currentMasterVersion":"1.99"`, "default-pool")
-	c.want("POST "+containerURL+`clusters/main/nodePools/default-pool:setSize {"nodeCount": 5}`, 200)
+	c.wantDone("POST "+containerURL+`clusters/main/nodePools/default-pool:setSize {"nodeCount": 5}`, containerURL)
 	c.want("GET "+computeURL+"zones/us-central1-a/instanceGroupManagers", 200, `"targetSize":5`)
 
-	c.want("DELETE "+containerURL+"clusters/main", 200, "!error")
+	c.wantDone("DELETE "+containerURL+"clusters/main", containerURL, "!error")
 	if endpoint := <-stopped; endpoint != "127.0.0.1:6443" {
 		t.Errorf("stopped the cluster at %q", endpoint)
 	}
+}
+
+func TestAClusterIsBusyWhileItsOperationRuns(t *testing.T) {
+	c := newClient(t)
+	c.Set(func(s *Settings) { s.OperationTime = time.Hour })
+	c.want("POST "+containerURL+`clusters {"cluster": {"name": "main"}}`, 200, `"status":"RUNNING"`)
+	c.want("GET "+containerURL+"clusters/main", 200, `"status":"PROVISIONING"`)
+	c.want("GET "+containerURL+"operations", 200, "CREATE_CLUSTER", "!DONE")
+	c.want("DELETE "+containerURL+"clusters/main", 400, "incompatible operation")
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 )
 
 // hosting holds the functions that start and stop a real API server for a cluster that a client creates.
@@ -64,7 +65,6 @@ func createCluster(c *call) (object, *apiError) {
 		c.addPool(k, pool)
 	}
 
-	k.Status = "RUNNING"
 	if start := c.sim.hosting.start; start != nil {
 		c.unlocked(func() {
 			if err := start(&k); err != nil {
@@ -73,7 +73,18 @@ func createCluster(c *call) (object, *apiError) {
 		})
 	}
 	c.put(k)
-	return c.clusterOperation("CREATE_CLUSTER", k.ID(), k.StatusMessage), nil
+	return c.clusterOperation("CREATE_CLUSTER", k.ID(), func() string {
+		change(c.world, k.ID(), func(k *Cluster) { k.Status = provisioned(k.Status) })
+		return k.StatusMessage
+	}), nil
+}
+
+// provisioned returns the status at the end of a create, where empty means RUNNING. It keeps one that a test has set meanwhile.
+func provisioned(status string) string {
+	if status == "PROVISIONING" {
+		return ""
+	}
+	return status
 }
 
 func firstPools(k Cluster, sent object) []object {
@@ -106,7 +117,7 @@ func updateCluster(c *call) (object, *apiError) {
 	if c.Method == http.MethodPost {
 		e.sent["resourceLabels"], kind = body["resourceLabels"], "SET_LABELS"
 	}
-	return c.clusterOperation(kind, k.ID(), ""), nil
+	return c.clusterOperation(kind, k.ID(), nil), nil
 }
 
 // deleteCluster leaves behind what Kubernetes made, such as NEGs and firewall rules.
@@ -115,18 +126,25 @@ func deleteCluster(c *call) (object, *apiError) {
 	if err != nil {
 		return nil, err
 	}
+	k.Status = "STOPPING"
+	c.put(k)
+	return c.clusterOperation("DELETE_CLUSTER", k.ID(), func() string { return c.removeCluster(k) }), nil
+}
+
+// removeCluster deletes a cluster, or says why it could not.
+func (c *call) removeCluster(k Cluster) (failure string) {
 	for _, pool := range all[NodePool](c.world, k.ID()+"/") {
 		if failure := c.removePool(pool); failure != "" {
 			k.Status, k.StatusMessage = "ERROR", failure
 			c.put(k)
-			return c.clusterOperation("DELETE_CLUSTER", k.ID(), failure), nil
+			return failure
 		}
 	}
 	c.remove(k.ID())
 	if stop := c.sim.hosting.stop; stop != nil {
 		c.unlocked(func() { stop(k) })
 	}
-	return c.clusterOperation("DELETE_CLUSTER", k.ID(), ""), nil
+	return ""
 }
 
 // idleCluster returns the call's cluster, unless an open operation blocks
@@ -146,10 +164,18 @@ func (c *call) idleCluster(pool string) (Cluster, *apiError) {
 	return k, nil
 }
 
-// clusterOperation is a finished operation, which failed if there is a failure.
-func (c *call) clusterOperation(kind, target, failure string) object {
-	operation := ClusterOperation{Name: c.operationName(), Type: kind, Target: target, Error: failure}
+// clusterOperation starts an operation. finish, which may be nil, runs at its end and returns why it failed.
+func (c *call) clusterOperation(kind, target string, finish func() (failure string)) object {
+	operation := ClusterOperation{Name: c.operationName(), Type: kind, Target: target, Status: "RUNNING"}
 	c.put(operation)
+	c.finishLater(operation.Name, func() {
+		if finish != nil {
+			operation.Error = finish()
+		}
+		operation.Status = "DONE"
+		operation.Ended = time.Now()
+		c.put(operation)
+	})
 	return c.renderClusterOperation(operation)
 }
 
@@ -178,7 +204,11 @@ func createPool(c *call) (object, *apiError) {
 		return nil, refusal(http.StatusConflict, "alreadyExists", "Already exists: %s.", relative(gkeLink(id)))
 	}
 	c.addPool(k, sent)
-	return c.clusterOperation("CREATE_NODE_POOL", id, ""), nil
+	change(c.world, id, func(p *NodePool) { p.Status = "PROVISIONING" })
+	return c.clusterOperation("CREATE_NODE_POOL", id, func() string {
+		change(c.world, id, func(p *NodePool) { p.Status = provisioned(p.Status) })
+		return ""
+	}), nil
 }
 
 // addPool makes a pool with a managed group in each zone. Groups get new names
@@ -235,7 +265,7 @@ func updatePool(c *call) (object, *apiError) {
 			e.sent = merge(e.sent, object{"config": object{key: value}})
 		}
 	}
-	return c.clusterOperation(kind, pool.ID(), ""), nil
+	return c.clusterOperation(kind, pool.ID(), nil), nil
 }
 
 func (w *world) resize(pool NodePool, size int) {
@@ -253,7 +283,9 @@ func deletePool(c *call) (object, *apiError) {
 	if err != nil {
 		return nil, err
 	}
-	return c.clusterOperation("DELETE_NODE_POOL", pool.ID(), c.removePool(pool)), nil
+	pool.Status = "STOPPING"
+	c.put(pool)
+	return c.clusterOperation("DELETE_NODE_POOL", pool.ID(), func() string { return c.removePool(pool) }), nil
 }
 
 // removePool deletes a pool, or says why it got only half-way: the nodes go

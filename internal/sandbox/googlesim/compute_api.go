@@ -144,6 +144,7 @@ func (w *world) renderCompute(r computeResource) object {
 }
 
 func getCompute(c *call) (object, *apiError) {
+	c.awaitOperation(c.args["name"])
 	r, err := addressed[computeResource](c, "get")
 	if err != nil {
 		return nil, err

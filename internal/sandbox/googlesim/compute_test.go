@@ -66,17 +66,17 @@ func TestWritesAreRefusedAsGoogleRefuses(t *testing.T) {
 	c.want("POST "+computeURL+`global/networks {"name": "main"}`, 409, "alreadyExists")
 	c.want("POST "+computeURL+`global/firewalls {"name": "x", "network": "projects/demo-project/global/networks/absent"}`, 404)
 	c.want(connections+` {"network": "`+network.ID()+`"}`, 400, "project number")
-	c.want(connections+` {"network": `+numbered+`, "reservedPeeringRanges": ["absent"]}`, 200, "not found")
+	c.wantDone(connections+` {"network": `+numbered+`, "reservedPeeringRanges": ["absent"]}`, networkingURL, "not found")
 
 	c.Put(SQLInstance{Name: "db", Network: "main"}, SQLOperation{Name: "backup", Instance: "db", Status: "RUNNING"})
-	c.want(connections+`/x {"consumerNetwork": `+numbered+`}`, 200, `"code":9`, "still using this connection")
+	c.wantDone(connections+`/x {"consumerNetwork": `+numbered+`}`, networkingURL, `"code":9`, "still using this connection")
 	c.want("DELETE "+sqlURL+"instances/db", 409, "operationInProgress")
 	c.Put(SQLOperation{Name: "backup", Instance: "db"})
-	c.want("PATCH "+sqlURL+`instances/db {"settings": {"activationPolicy": "NEVER"}}`, 200)
+	c.wantDone("PATCH "+sqlURL+`instances/db {"settings": {"activationPolicy": "NEVER"}}`, sqlURL)
 	c.want("GET "+sqlURL+"instances/db", 200, "NEVER", "RUNNABLE")
-	c.want("DELETE "+sqlURL+"instances/db", 200)
+	c.wantDone("DELETE "+sqlURL+"instances/db", sqlURL)
 
 	c.want("DELETE "+computeURL+"global/networks/main", 400, "resourceInUseByAnotherResource", "firewalls/ssh")
-	c.want("DELETE "+computeURL+"global/firewalls/ssh", 200)
-	c.want("DELETE "+computeURL+"global/networks/main", 200)
+	c.wantDone("DELETE "+computeURL+"global/firewalls/ssh", computeURL+"global/")
+	c.wantDone("DELETE "+computeURL+"global/networks/main", computeURL+"global/")
 }

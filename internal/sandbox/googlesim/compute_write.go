@@ -60,7 +60,7 @@ func insertCompute(c *call) (object, *apiError) {
 		return nil, refusal(http.StatusConflict, "alreadyExists", "The resource '%s' already exists", id)
 	}
 	c.storeCompute(id, merge(computeDefaults[c.args["collection"]], body))
-	return c.computeOperation("insert", id), nil
+	return c.computeOperation("insert", id, func() {}), nil
 }
 
 func updateCompute(c *call) (object, *apiError) {
@@ -78,7 +78,7 @@ func updateCompute(c *call) (object, *apiError) {
 	}
 	maps.Copy(sent, body)
 	c.storeCompute(r.ID(), sent)
-	return c.computeOperation("update", r.ID()), nil
+	return c.computeOperation("update", r.ID(), func() {}), nil
 }
 
 // storeCompute keeps what a client sent, as the type that stands for its kind.
@@ -140,8 +140,7 @@ func deleteCompute(c *call) (object, *apiError) {
 	if reason := c.inUse(r.ID()); reason != "" {
 		return nil, badRequest("resourceInUseByAnotherResource", "%s", reason)
 	}
-	c.remove(r.ID())
-	return c.computeOperation("delete", r.ID()), nil
+	return c.computeOperation("delete", r.ID(), func() { c.remove(r.ID()) }), nil
 }
 
 // inUse names one thing that keeps a resource from being deleted, or is "".
@@ -177,8 +176,14 @@ func (w *world) holds(holder Resource, id string) bool {
 	return false
 }
 
-func (c *call) computeOperation(kind, target string) object {
-	operation := ComputeOperation{Name: c.operationName(), Type: kind, Target: target}
+// computeOperation starts an operation, at whose end finish runs.
+func (c *call) computeOperation(kind, target string, finish func()) object {
+	operation := ComputeOperation{Name: c.operationName(), Type: kind, Target: target, Status: "RUNNING"}
 	c.put(operation)
+	c.finishLater(operation.Name, func() {
+		finish()
+		operation.Status = "DONE"
+		c.put(operation)
+	})
 	return c.renderCompute(operation)
 }

@@ -20,8 +20,9 @@
 //
 // hashicorp/google can create, change and destroy networks, load balancers,
 // private services connections, Cloud SQL instances, clusters and node pools in
-// it, and is refused what Google refuses. Its operations finish at once; a test
-// that wants something late changes it in a [Sim.After] hook.
+// it, and is refused what Google refuses. Its operations take [DefaultOperationTime],
+// so that it has to poll them; a test that wants something later still changes it
+// in a [Sim.After] hook. [Sim.Settle] makes a cluster look long idle.
 //
 // [Sim.Env] points this provider and hashicorp/google at the simulator,
 // [Sim.Fail] injects faults, and [Sim.Requests] and [Sim.Await] read the

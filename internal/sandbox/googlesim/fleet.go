@@ -53,6 +53,7 @@ func fleetRoutes() []route {
 		on("gkehub", "GET "+features+"/{name}", "gkehub.features.get", getFeature),
 		on("gkehub", "POST "+features, "gkehub.features.create", createFeature),
 		on("gkehub", "DELETE "+features+"/{name}", "gkehub.features.delete", deleteFromFleet),
+		on("gkehub", "GET /v1/projects/{project}/locations/global/operations/{name}", "gkehub.operations.get", getLongOperation),
 	}
 }
 
@@ -86,7 +87,11 @@ func getFeature(c *call) (object, *apiError) {
 	if !ok {
 		return nil, notFound("Resource '%s' was not found", c.fleetID())
 	}
-	return c.renderFeature(f), nil
+	unreachable := c.settings.Unreachable
+	if len(unreachable) > 0 && c.Query.Get("returnPartialSuccess") != "true" {
+		return nil, unreachableError(unreachable[0])
+	}
+	return merge(c.renderFeature(f), object{"unreachable": each(unreachable, lastSegment)}), nil
 }
 
 func (c *call) renderFeature(f Feature) object {
@@ -136,7 +141,7 @@ func deleteFromFleet(c *call) (object, *apiError) {
 	return c.fleetOperation(object{}), nil
 }
 
-// fleetOperation is an operation that has finished.
+// fleetOperation starts an operation that will end with the response.
 func (c *call) fleetOperation(response object) object {
-	return object{"name": projectPath(c.project) + "/locations/global/operations/" + c.operationName(), "done": true, "response": response}
+	return c.startLongOperation(projectPath(c.project)+"/locations/global/operations", func() (object, string) { return response, "" })
 }

@@ -153,6 +153,7 @@ func connectionRoutes() []route {
 		on("servicenetworking", "POST "+connectionsPath, "", putConnection),
 		on("servicenetworking", "PATCH "+connectionsPath+"/{name}", "", putConnection),
 		on("servicenetworking", "POST "+connectionsPath+"/{name}", "", deleteConnection),
+		on("servicenetworking", "GET /v1/operations/{name}", "", getLongOperation),
 	}
 }
 
@@ -238,10 +239,7 @@ func deleteConnection(c *call) (object, *apiError) {
 	return c.connectionOperation(""), nil
 }
 
-// connectionOperation is a finished operation, which failed if there is a failure.
+// connectionOperation starts an operation, which will fail if there is a failure.
 func (c *call) connectionOperation(failure string) object {
-	return object{
-		"name": "operations/" + c.operationName(), "done": true, "response": when(failure == "", object{}),
-		"error": when(failure != "", object{"code": slices.Index(canonicalCodes, "FAILED_PRECONDITION"), "message": failure}),
-	}
+	return c.startLongOperation("operations", func() (object, string) { return object{}, failure })
 }

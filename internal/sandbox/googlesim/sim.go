@@ -28,11 +28,13 @@ type Settings struct {
 	// EmptyPages puts a page with no items before every page that has some.
 	EmptyPages bool
 	// Unreachable lists scopes, such as "zones/us-central1-b", that aggregated
-	// lists and GKE's list of operations cannot see into.
+	// lists, fleet features and GKE's operations cannot see into.
 	Unreachable []string
 	// UnreachableWarning reports those scopes by this warning code
 	// (UNREACHABLE or PARTIAL_SUCCESS) in place of the unreachables list.
 	UnreachableWarning string
+	// OperationTime is how long each operation takes that a client starts.
+	OperationTime time.Duration
 }
 
 // Sim is a running simulator. Its methods may be called at any moment, from

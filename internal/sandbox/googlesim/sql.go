@@ -102,6 +102,7 @@ func listSQLOperations(c *call) (object, *apiError) {
 }
 
 func getSQLOperation(c *call) (object, *apiError) {
+	c.awaitOperation(c.args["name"])
 	o, ok := find[SQLOperation](c.world, SQLOperation{Project: c.project, Name: c.args["name"]}.ID())
 	if !ok {
 		return nil, refusal(http.StatusNotFound, "operationDoesNotExist", "The Cloud SQL instance operation does not exist.")
@@ -172,8 +173,10 @@ func createSQLInstance(c *call) (object, *apiError) {
 		operation.ErrorCode = "NETWORK_NOT_PEERED"
 		operation.Error = "Failed to create subnetwork: the network has no active peering with servicenetworking.googleapis.com."
 	}
-	c.put(i).sent = sent
-	return c.sqlOperation(operation), nil
+	creating := i
+	creating.State = "PENDING_CREATE"
+	c.put(creating).sent = sent
+	return c.sqlOperation(operation, func() { c.put(i) }), nil
 }
 
 func (w *world) peered(id string) bool {
@@ -206,7 +209,7 @@ func updateSQLInstance(c *call) (object, *apiError) {
 		e.sent = merge(e.sent, object{"settings": nil})
 	}
 	e.sent = merge(e.sent, body)
-	return c.sqlOperation(SQLOperation{Instance: i.Name, Type: "UPDATE"}), nil
+	return c.sqlOperation(SQLOperation{Instance: i.Name, Type: "UPDATE"}, func() {}), nil
 }
 
 func deleteSQLInstance(c *call) (object, *apiError) {
@@ -214,12 +217,17 @@ func deleteSQLInstance(c *call) (object, *apiError) {
 	if err != nil {
 		return nil, err
 	}
-	c.remove(i.ID())
-	return c.sqlOperation(SQLOperation{Instance: i.Name, Type: "DELETE"}), nil
+	return c.sqlOperation(SQLOperation{Instance: i.Name, Type: "DELETE"}, func() { c.remove(i.ID()) }), nil
 }
 
-func (c *call) sqlOperation(o SQLOperation) object {
-	o.Project, o.Name = c.project, c.operationName()
-	c.put(o)
-	return c.renderSQLOperation(o)
+// sqlOperation starts an operation that ends as result, when finish runs.
+func (c *call) sqlOperation(result SQLOperation, finish func()) object {
+	result.Project, result.Name = c.project, c.operationName()
+	running := SQLOperation{Project: result.Project, Name: result.Name, Instance: result.Instance, Type: result.Type, Status: "RUNNING"}
+	c.put(running)
+	c.finishLater(result.Name, func() {
+		finish()
+		c.put(result)
+	})
+	return c.renderSQLOperation(running)
 }

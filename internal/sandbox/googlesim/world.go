@@ -32,10 +32,16 @@ type world struct {
 	settings Settings
 	entries  map[string]*entry
 	serial   int
+	// running has a channel for each unfinished operation that a client started, which is closed at its end.
+	running map[string]chan struct{}
 }
 
 func newWorld() world {
-	return world{entries: map[string]*entry{}}
+	return world{
+		settings: Settings{OperationTime: DefaultOperationTime},
+		entries:  map[string]*entry{},
+		running:  map[string]chan struct{}{},
+	}
 }
 
 // Put adds or overwrites resources, all at one instant, and creates the

@@ -14,6 +14,8 @@ func TestWhatTheFleetGateReadsIsInTheDocument(t *testing.T) {
 		mesh    = state + "servicemesh."
 		config  = state + "configmanagement."
 		policy  = state + "policycontroller."
+		content = policy + "policyContentState."
+		hub     = "membershipSpecs.*.policycontroller.policyControllerHubConfig."
 		sources = "membershipSpecs.*.configmanagement.configSync."
 	)
 	rules := map[string]resource.Criteria{
@@ -29,6 +31,15 @@ func TestWhatTheFleetGateReadsIsInTheDocument(t *testing.T) {
 				is(config+"configSyncState.syncState.code", "SYNCED", "NOT_CONFIGURED", "NOT_INSTALLED"),
 				is(policy+"state", "ACTIVE"),
 				is(policy+"componentStates.*.state", "ACTIVE"),
+				is(content+"templateLibraryState.state", "ACTIVE", "NOT_INSTALLED"),
+				is(content+"referentialSyncConfigState.state", "ACTIVE"),
+				is(content+"bundleStates.*.state", "ACTIVE"),
+				is(hub+"installSpec", "INSTALL_SPEC_SUSPENDED", "INSTALL_SPEC_DETACHED", "INSTALL_SPEC_NOT_INSTALLED"),
+				is(hub+"mutationEnabled", "true"),
+				is(hub+"policyContent.templateLibrary.installation", "ALL"),
+				is(hub + "policyContent.bundles"),
+				is(config+"policyControllerState.deploymentState.gatekeeperAudit", "PENDING", "ERROR"),
+				is(config+"hierarchyControllerState.state.hnc", "PENDING", "ERROR"),
 				is(sources+"enabled", "true"),
 			},
 			Causes: list{
