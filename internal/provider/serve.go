@@ -12,7 +12,7 @@ import (
 // Serve runs the provider until the CLI that started it is done. With debug, it prints how to
 // attach a CLI, and runs until it is interrupted.
 func Serve(version string, debug bool) error {
-	reserveHeapFloor()
+	tuneCollector()
 	disableUnreadSDKLog()
 	defer program.StopAll()
 

@@ -26,7 +26,11 @@ func Fingerprint(config *rest.Config) [sha256.Size]byte {
 	if exec := config.ExecProvider; exec != nil {
 		plugin = fmt.Sprintf("%q %q %q %q %t %v", exec.APIVersion, exec.Command, exec.Args, exec.Env, exec.ProvideClusterInfo, exec.Config)
 	}
-	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %t %q %q %q %q %q %v",
-		config.Host, config.ServerName, config.CAData, config.CertData, config.KeyData, config.Insecure,
-		config.BearerToken, config.Username, config.Password, config.Impersonate, plugin, proxy))
+	text := fmt.Appendf(nil, "%q %q %t %q %q %q %q %v", config.Host, config.ServerName, config.Insecure,
+		config.Username, config.Password, config.Impersonate, plugin, proxy)
+	// These are long, and a length separates them more cheaply than quoting does.
+	for _, data := range [][]byte{config.CAData, config.CertData, config.KeyData, []byte(config.BearerToken)} {
+		text = fmt.Appendf(text, " %d:%s", len(data), data)
+	}
+	return sha256.Sum256(text)
 }

@@ -24,6 +24,7 @@ type settingsSource struct {
 	settings  Settings
 	overrides overrides
 	plugin    pluginCache
+	cache     configCache
 
 	// The kubeconfig comes from exactly one of these. With direct settings alone, raw is empty.
 	raw     *clientcmdapi.Config
@@ -114,7 +115,7 @@ func (c *settingsSource) Config(ctx context.Context) (*rest.Config, error) {
 		c.Forget()
 		return nil, err
 	}
-	config, err := restConfig(cluster, user)
+	config, err := c.cache.restConfig(cluster, user)
 	if err != nil && c.command != nil {
 		// A cloud may list a cluster before it has an address.
 		c.Forget()

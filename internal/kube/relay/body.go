@@ -30,11 +30,10 @@ func (s *bodyStore) keep(req *http.Request) ([]byte, error) {
 	if req.Body == nil {
 		return nil, nil
 	}
-	tooLarge := refusef(http.StatusRequestEntityTooLarge, "the request body is over the limit of %d MiB", maxBody/mebibyte)
 	reserved := req.ContentLength
 	switch {
 	case reserved > maxBody:
-		return nil, tooLarge
+		return nil, bodyTooLarge()
 	case reserved < 0:
 		reserved = maxBody
 	}
@@ -48,10 +47,14 @@ func (s *bodyStore) keep(req *http.Request) ([]byte, error) {
 	case err != nil:
 		return nil, refusef(http.StatusBadRequest, "reading the request body: %v", err)
 	case len(body) > maxBody:
-		return nil, tooLarge
+		return nil, bodyTooLarge()
 	}
 	s.used.Add(int64(len(body)))
 	return body, nil
+}
+
+func bodyTooLarge() *refusal {
+	return refusef(http.StatusRequestEntityTooLarge, "the request body is over the limit of %d MiB", maxBody/mebibyte)
 }
 
 func (s *bodyStore) drop(body []byte) { s.used.Add(-int64(len(body))) }

@@ -8,15 +8,19 @@ import (
 	"terraform-provider-readiness/internal/transport"
 )
 
-// maxIdle is how long a connection may go without a response and still be reused. It is far below
-// the idle timeouts of load balancers, so that no request races with one.
-const maxIdle = time.Second
+const (
+	// maxIdle is how long a connection may go without a response and still be reused. A check on it takes one
+	// round trip, where a new connection takes three.
+	maxIdle = 15 * time.Second
+	// maxUncheckedIdle is the same limit for a write that follows no check on its connection. It is far below the
+	// idle timeouts of load balancers, so that no write races with one.
+	maxUncheckedIdle = time.Second
+)
 
 // pool holds connections that have passed the readiness check, for requests to reuse.
 type pool struct {
 	// transport opens new connections. Its own pool is not used.
 	transport transport.Transport
-	maxIdle   time.Duration
 
 	mu      sync.Mutex
 	conns   []*conn
@@ -28,12 +32,13 @@ func (p *pool) take() *conn {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.conns = slices.DeleteFunc(p.conns, func(c *conn) bool {
-		expired := c.client.Err() != nil || c.idleFor() > p.maxIdle
+		expired := c.client.Err() != nil || c.idleFor() > maxIdle
 		if expired {
 			c.release()
 		}
 		return expired
 	})
+	// The first connections are used most, and so are the least likely to need a check.
 	for _, c := range p.conns {
 		if c.client.Reserve() == nil {
 			c.retain()

@@ -65,6 +65,30 @@ func TestARequestAfterAPauseWaitsForANewCheck(t *testing.T) {
 	}
 }
 
+func TestALaterCheckCostsOneRoundTripUnlessAGatewayMayHaveAnswered(t *testing.T) {
+	t.Parallel()
+	server := newAPIServer(t)
+	c := open(t, sourceOf(server), Options{})
+	discoveries := func() []seen {
+		return slices.DeleteFunc(server.requests("/api"), func(request seen) bool { return request.uri != "/api" })
+	}
+	for range 3 {
+		c.get("/api/x").want(t, http.StatusOK)
+		c.post("/api/x", "").want(t, http.StatusOK)
+	}
+	wantCount(t, server.requests("/readyz"), 6)
+	wantCount(t, discoveries(), 1)
+
+	server.onGateway(func(w http.ResponseWriter, req *http.Request, next http.HandlerFunc) {
+		if req.URL.Path == "/readyz" {
+			next = func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "ok") }
+		}
+		next(w, req)
+	})
+	c.get("/api/x").want(t, http.StatusOK)
+	wantCount(t, discoveries(), 2)
+}
+
 func TestAWriteAfterADoubtfulResponseWaitsForANewCheck(t *testing.T) {
 	t.Parallel()
 	for _, code := range []int{http.StatusForbidden, http.StatusInternalServerError} {

@@ -128,11 +128,17 @@ type checkClient struct {
 	lastCode int
 	// startingOrStopping says that /readyz gave that as its reason, so no request is let through.
 	startingOrStopping bool
+	// serverSaidReady says that /readyz passed, and that the API server itself answered it.
+	serverSaidReady bool
 }
 
 // get requests one path for the readiness check, and reconnects if a reused connection has been closed. It is a
 // apiserver.Getter.
 func (c *checkClient) get(ctx context.Context, path string) (code int, body []byte, err error) {
+	// The check reads /api to tell an API server from a gateway. The Audit-Id header has done that already.
+	if discovery := c.route.discovery.Load(); path == "/api" && c.serverSaidReady && discovery != nil {
+		return http.StatusOK, *discovery, nil
+	}
 	if c.conn == nil {
 		if c.conn, err = c.route.dial(ctx, c.pool); err != nil {
 			return 0, nil, err
@@ -170,9 +176,13 @@ func (c *checkClient) send(ctx context.Context, path string) (code int, body []b
 	}
 	if path == "/readyz" {
 		c.startingOrStopping = apiserver.IsStartingOrStopping(body)
+		c.serverSaidReady = resp.StatusCode == http.StatusOK && hasAuditID(resp)
 	}
 	if path == "/api" && resp.StatusCode == http.StatusOK {
 		c.route.sendsAuditID.Store(hasAuditID(resp))
+		if hasAuditID(resp) {
+			c.route.discovery.Store(new(body))
+		}
 	}
 	if _, credential, _ := strings.Cut(resp.Request.Header.Get("Authorization"), " "); credential != "" && resp.StatusCode != http.StatusOK {
 		body = bytes.ReplaceAll(body, []byte(credential), []byte(input.Redacted))

@@ -32,6 +32,8 @@ type route struct {
 	reads, writes, upgrades *pool
 	// sendsAuditID says that the API server's Audit-Id header arrives, and no gateway strips it.
 	sendsAuditID atomic.Bool
+	// discovery is the last response to /api that had that header.
+	discovery atomic.Pointer[[]byte]
 
 	trustFor time.Duration
 	// confirmedAt is when a ready server last responded normally. It is nil before the first passed readiness
@@ -53,11 +55,10 @@ func newRoute(config *rest.Config, trustFor time.Duration) (*route, error) {
 	// Resuming a TLS session makes each further connection cheaper.
 	sessions := tls.NewLRUClientSessionCache(1)
 	http1, http2 := newTransport(base, sessions, false), newTransport(base, sessions, true)
-	idle := max(maxIdle, trustFor)
 	return &route{
 		config: config, auth: auth, trustFor: trustFor,
-		reads:    &pool{transport: http2, maxIdle: idle},
-		writes:   &pool{transport: http1, maxIdle: idle},
+		reads:    &pool{transport: http2},
+		writes:   &pool{transport: http1},
 		upgrades: &pool{transport: http1, drained: true},
 	}, nil
 }

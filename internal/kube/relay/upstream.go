@@ -50,7 +50,7 @@ func (u *upstream) trustedConn() *conn {
 }
 
 // connect returns a connection that is reserved for req. For a read it always checks the server
-// first. A write skips the check if the connection has passed one and the route is trusted.
+// first. A write skips the check if the connection has just been used and the route is trusted.
 // ready is false if the server is used although it fails /readyz.
 func (u *upstream) connect(ctx context.Context, req *http.Request) (c *conn, ready bool, err error) {
 	done, err := u.beginAttempt()
@@ -68,7 +68,7 @@ func (u *upstream) connect(ctx context.Context, req *http.Request) (c *conn, rea
 		return nil, false, err
 	}
 	pool := route.poolFor(req)
-	if c = pool.take(); c != nil && !isRead(req) && route.isTrusted() {
+	if c = pool.take(); c != nil && !isRead(req) && route.isTrusted() && c.idleFor() < max(maxUncheckedIdle, u.trustFor) {
 		return c, true, nil
 	}
 	if c, ready, err = u.serverCheck.connect(ctx, route, pool, c); err != nil {
