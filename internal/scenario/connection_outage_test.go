@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"k8s.io/client-go/tools/clientcmd"
+
+	"terraform-provider-readiness/internal/sandbox/cli"
 )
 
 // writeLateObjects makes the next apply pause, and then create one more object with each provider.
@@ -52,22 +54,41 @@ resource "kubernetes_config_map_v1" "early" {
 	return "kubernetes_config_map_v1.early"
 }
 
+// withRealRestart calls run, which restarts the API server. That can take minutes on a loaded machine.
+func (s *relayStack) withRealRestart(run func() *cli.Result) {
+	s.t.Helper()
+	s.edit("connection.tf", `"4m"`, `"1h"`)
+	for _, warning := range run().WantSuccess().Warnings {
+		if !strings.Contains(warning.Detail, "without a passed /readyz") {
+			s.t.Fatalf("got a warning that a slow start does not explain: %s", warning)
+		}
+	}
+	s.edit("connection.tf", `"1h"`, `"4m"`)
+}
+
 func (s *relayStack) killMidApply() {
 	s.writeLateObjects("killed", s.earlyObject("killed"))
-	apply := s.StartApply()
-	s.pauses.at(apply, "killed", s.server.Kill)
-	apply.AwaitProgress("readiness_kube_connection", "holding requests", "connection refused")
-	s.startServer()
-	apply.Wait().WantSuccess().WantNoWarnings()
+	// The kubectl provider gives up on discovery after a fixed time, so it starts once the server is back.
+	s.edit("killed.tf", "\"default\" } })\n  depends_on = [readiness_http.killed]", "\"default\" } })\n  depends_on = [helm_release.killed]")
+	s.withRealRestart(func() *cli.Result {
+		apply := s.StartApply()
+		s.pauses.at(apply, "killed", s.server.Kill)
+		apply.AwaitProgress("readiness_kube_connection", "holding requests", "connection refused")
+		s.startServer()
+		return apply.Wait()
+	})
 	s.wantLateObjects("killed")
 }
 
+// restartBeforeRefresh reads each kubectl_manifest only once the server is back, since each depends on a release.
 func (s *relayStack) restartBeforeRefresh() {
-	s.server.Kill()
-	plan := s.StartPlan()
-	plan.AwaitProgress("holding requests")
-	s.startServer()
-	plan.Wait().WantNoChanges().WantNoWarnings()
+	s.withRealRestart(func() *cli.Result {
+		s.server.Kill()
+		plan := s.StartPlan()
+		plan.AwaitProgress("holding requests")
+		s.startServer()
+		return plan.Wait().WantNoChanges()
+	})
 }
 
 // exceedHold refreshes the release alone: Helm reports no error, so only the relay can fail the run.

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	relayRecipe = "examples/guides/dial-tcp-localhost"
+	relayRecipe = "examples/guides/relay"
 
 	recipeConfigMap = "kubernetes_config_map_v1.settings"
 	recipeRelease   = "helm_release.operator"

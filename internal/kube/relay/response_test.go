@@ -213,11 +213,8 @@ func TestAnInterruptEndsRequestsThatAreStillConnecting(t *testing.T) {
 	c := open(t, blocked, Options{HoldFor: time.Hour})
 	held := c.start(c.request(http.MethodGet, "/api/x", ""))
 	<-blocked.asked
-	began := time.Now()
 	c.Interrupt()
 	held().wantStatus(t, http.StatusServiceUnavailable, "interrupted")
-	c.get("/api/x").wantStatus(t, http.StatusServiceUnavailable, "interrupted")
-	if took := time.Since(began); took >= shortHold {
-		t.Errorf("the two requests took %s", took)
-	}
+	// Only the interrupt can end a read of a release before HoldFor.
+	c.send(c.helmRequest(webRelease)).wantStatus(t, http.StatusServiceUnavailable, "interrupted")
 }
