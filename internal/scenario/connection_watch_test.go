@@ -24,7 +24,7 @@ func TestAWebSocketWatchGoesThroughTheRelay(t *testing.T) {
 	}
 	defer opened.Close()
 
-	address := strings.Replace(opened.Host, "https", "wss", 1) + "/api/v1/namespaces/" + cluster.Namespace + "/configmaps?watch=true"
+	address := strings.Replace(opened.Host, "https", "wss", 1) + "/api/v1/namespaces/" + cluster.Namespace + "/configmaps?watch=true&resourceVersion=0"
 	config, err := websocket.NewConfig(address, opened.Host)
 	if err != nil {
 		t.Fatal(err)
