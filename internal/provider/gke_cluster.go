@@ -15,6 +15,9 @@ import (
 // noEndpoint skips the check of the API server.
 const noEndpoint = "none"
 
+// gkeNodePoolLabel is the label that GKE puts on each node.
+const gkeNodePoolLabel = "cloud.google.com/gke-nodepool"
+
 type gkeClusterArgs struct {
 	Cluster           string   `tfsdk:"cluster"`
 	Project           string   `tfsdk:"project"`
@@ -44,7 +47,7 @@ var gkeClusterGate = definition[gkeClusterArgs, gkeClusterOut]{
 		},
 		{
 			Name: "min_ready_nodes", Kind: gate.Int, CheckInt: gate.AtLeast(0),
-			Description: "How many of the cluster's nodes must be Ready, not cordoned, and done starting. Defaults to 0.",
+			Description: "How many nodes must be Ready and able to take Pods: in each of `node_pools` if that names any, and otherwise in the cluster. Defaults to 0.",
 		},
 		{
 			Name: "statuses", Kind: gate.Strings, Check: gate.OneOf(gke.Statuses...),
@@ -117,6 +120,7 @@ func (a gkeClusterArgs) clusterProbe(e *env, api *gke.API, name resourcename.Nam
 		return nil, gate.On("proxy_url", err)
 	}
 	e.addWarning(source.Warning)
-	cluster.Server = endpoint.Endpoint{MinReadyNodes: int(a.MinReadyNodes)}.Probe(source).Check
+	server := endpoint.Endpoint{MinReadyNodes: int(a.MinReadyNodes), NodePools: cluster.NodePools, NodePoolLabel: gkeNodePoolLabel}
+	cluster.Server = server.Probe(source).Check
 	return cluster, nil
 }
