@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -139,8 +140,14 @@ func TestReleasedStateOpensWholeAndPlansNoChange(t *testing.T) {
 
 				// The output has the CLI save the state as this build has read it.
 				w.Write("rewrite.tf", `output "rewritten" { value = true }`)
+				w.Plan().WantNoChanges()
+				// Only a refresh marks an argument that has become sensitive. Without one, the CLI plans an update for that mark.
 				plan := w.Plan("-refresh=false")
-				plan.WantNoChanges()
+				for _, planned := range plan.Show().ResourceChanges {
+					if change := planned.Change; !reflect.DeepEqual(change.Before, change.After) {
+						t.Errorf("without a refresh, %s changes from %v to %v", planned.Address, change.Before, change.After)
+					}
+				}
 				plan.Apply()
 				w.WantOutput("rewritten", "true")
 				for address, attributes := range released.Resources {
