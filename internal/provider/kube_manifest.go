@@ -14,7 +14,7 @@ type kubeManifestArgs struct {
 	Kubernetes  *kubernetesArgs    `tfsdk:"kubernetes"`
 	YAML        string             `tfsdk:"yaml"`
 	Namespace   string             `tfsdk:"namespace"`
-	MatchFields bool               `tfsdk:"match_fields"`
+	MatchFields *bool              `tfsdk:"match_fields"`
 	Rules       []manifestRuleArgs `tfsdk:"rule"`
 }
 
@@ -28,7 +28,11 @@ var kubeManifestGate = definition[kubeManifestArgs, struct{}]{
 			Description: "Any number of YAML or JSON documents, as `kubectl apply` takes them and `helm template` prints them.",
 		},
 		{Name: "namespace", Check: emptyOr(kube.CheckNamespace), Description: "The namespace of objects that name none. Defaults to `default`."},
-		{Name: "match_fields", Kind: gate.Bool, Description: "Also wait until each object has every field that the YAML sets. Defaults to false."},
+		{
+			Name: "match_fields", Kind: gate.Bool, Role: gate.Tuning,
+			Description: "By default each object must have the fields that the YAML sets, except containers' `resources` and what a controller has taken over. " +
+				"`true` compares those too, and `false` compares nothing.",
+		},
 	},
 	Blocks: []gate.Block{kubernetesBlock, manifestRuleBlock},
 	Validate: func(args kubeManifestArgs) error {
@@ -46,7 +50,18 @@ func (a kubeManifestArgs) manifest() (objects.Manifest, error) {
 	if err != nil {
 		return objects.Manifest{}, gate.On("yaml", err)
 	}
-	return withRules(objects.Manifest{Objects: parsed, Namespace: a.Namespace, MatchFields: a.MatchFields}, a.Rules)
+	return withRules(objects.Manifest{Objects: parsed, Namespace: a.Namespace, MatchFields: a.comparison()}, a.Rules)
+}
+
+func (a kubeManifestArgs) comparison() manifest.Comparison {
+	switch {
+	case a.MatchFields == nil:
+		return manifest.AppliedFields
+	case *a.MatchFields:
+		return manifest.AllFields
+	default:
+		return manifest.NoFields
+	}
 }
 
 func bindKubeManifest(e *env, args kubeManifestArgs) (gate.Subject[struct{}], error) {

@@ -3,9 +3,11 @@
 package provider
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
+	"terraform-provider-readiness/internal/kube/kubetest"
 	"terraform-provider-readiness/internal/sandbox/cli"
 )
 
@@ -25,5 +27,30 @@ func TestASecretInYAMLIsNeverShown(t *testing.T) {
 	shown := result.Stdout + result.Stderr + w.Progress()
 	if strings.Contains(shown, "hunter2") || strings.Count(shown, "(sensitive value)") < 2 || !strings.Contains(w.Progress(), "log in with (sensitive)") {
 		t.Errorf("the Secret was shown, or the plan and the Pod's message were not:\n%s", shown)
+	}
+}
+
+func TestKubeManifestComparesFieldsUnlessToldNotTo(t *testing.T) {
+	t.Parallel()
+	w, cluster := kubeWorkspace(t, cli.Selected(t)[0])
+	running := kubetest.Deployment("web", kubetest.RolledOut)
+	cluster.Apply(running)
+	w.Write("image.yaml", strings.Replace(running, "web:1", "web:2", 1))
+	w.Write("resources.yaml", strings.Replace(running, "name: main,", "name: main, resources: {limits: {cpu: 1}},", 1))
+	gate := func(name, file, matchFields string) string {
+		return kubeGate("kube_manifest", name, fmt.Sprintf(
+			`namespace = local.namespace; yaml = file(%q); match_fields = %s; timeouts { create = "0s" }`, file, matchFields))
+	}
+	w.Config(gate("image", "image.yaml", "null") + gate("off", "image.yaml", "false") +
+		gate("resources", "resources.yaml", "null") + gate("all", "resources.yaml", "true"))
+	result := w.TryApply()
+	result.WantError("readiness_kube_manifest.image", "image is web:1, the manifest has web:2")
+	result.WantError("readiness_kube_manifest.all", "resources.limits.cpu is missing")
+	w.WantAttribute("readiness_kube_manifest.off", "ready", "true")
+	w.WantAttribute("readiness_kube_manifest.resources", "ready", "true")
+
+	w.Config(gate("resources", "resources.yaml", "false"))
+	if change := w.Plan().Changes["readiness_kube_manifest.resources"]; change != "update" {
+		t.Errorf("a change of match_fields plans %q", change)
 	}
 }

@@ -77,7 +77,7 @@ var manifestRuleBlock = gate.Block{
 		{Name: "namespace", Check: emptyOr(kube.CheckNamespace), Description: "Applies the rule only to objects in this namespace."},
 		{
 			Name: "ignore_fields", Kind: gate.Strings, Check: manifest.CheckFieldPath,
-			Description: "Paths that `match_fields` skips, for fields that a controller owns, as in `[\"webhooks.failurePolicy\"]`. " +
+			Description: "Paths that are not compared with the manifest, for fields that a mutating webhook changes, as in `[\"spec.template.spec.containers.image\"]`. " +
 				"The paths of all rules that apply to an object are skipped.",
 		},
 	}, kubeRuleAttributes),

@@ -5,9 +5,8 @@ variable "shop_yaml" {
 
 action "readiness_kube_manifest" "shop" {
   config {
-    yaml         = var.shop_yaml
-    namespace    = "shop"
-    match_fields = true
+    yaml      = var.shop_yaml
+    namespace = "shop"
   }
 }
 

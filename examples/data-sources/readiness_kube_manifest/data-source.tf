@@ -1,4 +1,4 @@
-# What another team provides. Without match_fields, an object needs no more than its name.
+# What another team provides. An object needs no more than its name.
 data "readiness_kube_manifest" "platform" {
   yaml = <<-YAML
     apiVersion: storage.k8s.io/v1

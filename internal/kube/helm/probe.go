@@ -161,6 +161,8 @@ func (p *Probe) observe(ctx context.Context, r *record) error {
 		Objects: p.contents.objects,
 		// Flux can store a record in another namespace than the one that it installs into.
 		Namespace: cmp.Or(r.Namespace, p.release.Namespace),
+		MissingHint: "Helm installed the missing objects, so something has deleted them since. The next upgrade of the release creates them again. " +
+			"The helm provider plans one only if the release's configuration changes.",
 	})
 	if err != nil {
 		return cannotCheck(err)

@@ -150,7 +150,7 @@ metadata: {name: {{ .Release.Namespace }}, namespace: Not_Used}
 	waittest.Want(t, check(t, probe), wait.Ready, "3 of 3 objects", "has a generated name", "only the last was installed")
 
 	c.Delete(c.Ref("v1", "ConfigMap", "kept"))
-	waittest.Want(t, check(t, probe), wait.Pending, "kept: it does not exist")
+	waittest.Want(t, check(t, probe), wait.Pending, "kept: it does not exist", "next upgrade", "!Check the name")
 }
 
 func TestAnAPIVersionThatIsNoLongerServedIsNoTypo(t *testing.T) {

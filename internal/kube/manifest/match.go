@@ -14,19 +14,11 @@ import (
 	"terraform-provider-readiness/internal/wait"
 )
 
-// Match is Ready if live has every field that want, an object of a manifest, sets, except for the
-// ignored paths. It allows for what the API server adds, drops and normalizes. Its reason gives the
-// path of the first difference, and values only where they cannot be secret: numbers, booleans and
-// images outside a Secret.
-func Match(want, live map[string]any, ignored []string) wait.Verdict {
-	return AllFields.Match(want, live, ignored)
-}
-
 // Comparison says which of a manifest's fields a live object must have.
 type Comparison int
 
 const (
-	// NoFields compares nothing.
+	// NoFields means that Match is not called.
 	NoFields Comparison = iota
 	// AppliedFields leaves out containers' resources, which GKE Autopilot rewrites, and the fields that a
 	// controller has taken over.
@@ -40,9 +32,6 @@ const (
 // path of the first difference, and values only where they cannot be secret: numbers, booleans and
 // images outside a Secret.
 func (c Comparison) Match(want, live map[string]any, ignored []string) wait.Verdict {
-	if c == NoFields {
-		return wait.Readyf("its fields are not compared")
-	}
 	kind := (&unstructured.Unstructured{Object: want}).GroupVersionKind()
 	m := matcher{custom: !status.IsBuiltInGroup(kind.Group), secret: kind.Group == "" && kind.Kind == "Secret"}
 	stored := storedFields(want, m.secret)

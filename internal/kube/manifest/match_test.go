@@ -96,7 +96,7 @@ func wantMatch(t *testing.T, kind, wantFields, liveFields, difference string, ig
 		if difference == "" {
 			state = wait.Ready
 		}
-		waittest.Want(t, manifest.Match(want, object(t, kind, liveFields), ignored), state, difference, "!hunter2", "!aHVudGVy")
+		waittest.Want(t, manifest.AllFields.Match(want, object(t, kind, liveFields), ignored), state, difference, "!hunter2", "!aHVudGVy")
 		if fmt.Sprint(want) != before {
 			t.Error("the manifest was changed")
 		}
@@ -159,7 +159,8 @@ func FuzzMatch(f *testing.F) {
 		if json.Unmarshal(wantText, &want) != nil || json.Unmarshal(liveText, &live) != nil || manifest.CheckFieldPath(path) != nil {
 			return
 		}
-		first, again := manifest.Match(want, live, []string{path}), manifest.Match(want, live, []string{path})
+		first := manifest.AppliedFields.Match(want, live, []string{path})
+		again := manifest.AppliedFields.Match(want, live, []string{path})
 		if first.State == wait.Denied || first.Reason == "" || strings.ContainsAny(first.Reason, "\r\n") || fmt.Sprint(first) != fmt.Sprint(again) {
 			t.Errorf("first %+v, then %+v", first, again)
 		}

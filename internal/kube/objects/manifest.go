@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -23,7 +24,12 @@ type Manifest struct {
 	// Namespace is for objects that name none. Empty means DefaultNamespace.
 	Namespace   string
 	Rules       []ManifestRule
-	MatchFields bool
+	MatchFields manifest.Comparison
+	// MissingHint, if set, is the advice for an object that does not exist.
+	MissingHint string
+
+	// clusterScoped has the kinds that the server has said to have no namespaces.
+	clusterScoped map[schema.GroupKind]bool
 }
 
 // ReadManifest reads a manifest, and checks that each object can be asked for.
@@ -46,12 +52,14 @@ func ReadManifest(text string) ([]manifest.Object, error) {
 // Observe returns the Observer for one wait.
 func (m Manifest) Observe(client *kube.Client) *Observer[struct{}] {
 	j := &judge{client: client}
+	m.clusterScoped = map[schema.GroupKind]bool{}
 	var kinds []track.Kind[*result]
 	byKind := map[schema.GroupVersionKind][]manifest.Object{}
 	for _, object := range m.distinctObjects() {
 		kind := kube.KindOf(object)
 		if byKind[kind] == nil {
 			plan := func(resource kube.Resource) ([]track.Query, track.Interpreter[*result]) {
+				m.clusterScoped[kind.GroupKind()] = resource.Plural != "" && !resource.Namespaced
 				return m.plan(j, resource, byKind[kind])
 			}
 			kinds = append(kinds, track.Kind[*result]{GroupVersionKind: kind, Plan: plan})
@@ -110,7 +118,7 @@ func (m Manifest) plan(j *judge, resource kube.Resource, objects []manifest.Obje
 		r.verdict = m.adjust(ctx, j.client, object, namespace, live, r.verdict)
 		return r
 	}
-	missing := func(object kube.Ref) *result { return missingFromManifest(object, wanted[object.Key()]) }
+	missing := func(object kube.Ref) *result { return m.missing(object, wanted[object.Key()]) }
 
 	var queries []track.Query
 	for _, namespace := range namespaces {
@@ -125,8 +133,9 @@ func (m Manifest) plan(j *judge, resource kube.Resource, objects []manifest.Obje
 	return queries, track.Interpreter[*result]{Found: found, Absent: absentByName(missing)}
 }
 
-func missingFromManifest(object kube.Ref, wanted manifest.Object) *result {
+func (m Manifest) missing(object kube.Ref, wanted manifest.Object) *result {
 	r := missingResult(object)
+	r.verdict.Hint = cmp.Or(m.MissingHint, r.verdict.Hint)
 	r.optional = isJob(object) && hasTTL(wanted.Content)
 	if !r.optional && kube.StringAt(wanted.Content, "metadata", "annotations", "helm.sh/hook") != "" {
 		r.verdict = wait.Pendingf("it does not exist, and is a Helm hook").Because(wait.NotFound).

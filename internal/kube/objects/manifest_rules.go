@@ -94,7 +94,7 @@ func (m Manifest) ruleFor(wanted manifest.Object, namespace string) status.Rule 
 
 // adjust corrects the verdict on a live object with what the manifest says about it.
 func (m Manifest) adjust(ctx context.Context, client *kube.Client, wanted manifest.Object, namespace string, live *unstructured.Unstructured, verdict wait.Verdict) wait.Verdict {
-	if m.MatchFields {
+	if m.MatchFields != manifest.NoFields {
 		var ignored []string
 		for _, rule := range m.Rules {
 			if rule.appliesTo(wanted, namespace) {
@@ -102,7 +102,7 @@ func (m Manifest) adjust(ctx context.Context, client *kube.Client, wanted manife
 			}
 		}
 		// If the fields differ, the status is about another release.
-		if match := manifest.Match(wanted.Content, live.Object, ignored); match.State != wait.Ready {
+		if match := m.MatchFields.Match(wanted.Content, live.Object, ignored); match.State != wait.Ready {
 			return match
 		}
 	}
@@ -126,15 +126,18 @@ func (m Manifest) annotate(verdict wait.Verdict) wait.Verdict {
 	}
 	var unused []string
 	for _, rule := range m.Rules {
-		if !m.uses(rule) {
+		switch {
+		case rule.Namespace != "" && m.clusterScoped[rule.Kind]:
+			unused = append(unused, rule.String()+" (that kind has no namespaces)")
+		case !m.uses(rule):
 			unused = append(unused, rule.String())
 		}
 	}
 	if len(unused) > 0 {
 		verdict = verdict.Warnf("A rule was not used, since the manifest has no %s.", wait.SomeOf(unused, maxUnusedRules))
 	}
-	if !m.MatchFields && slices.ContainsFunc(m.Rules, func(rule ManifestRule) bool { return len(rule.IgnoreFields) > 0 }) {
-		verdict = verdict.Warnf("ignore_fields has no effect, since match_fields is not true.")
+	if m.MatchFields == manifest.NoFields && slices.ContainsFunc(m.Rules, func(rule ManifestRule) bool { return len(rule.IgnoreFields) > 0 }) {
+		verdict = verdict.Warnf("ignore_fields has no effect, since this gate does not compare fields.")
 	}
 	return verdict
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"terraform-provider-readiness/internal/kube/kubetest"
+	"terraform-provider-readiness/internal/kube/manifest"
 	"terraform-provider-readiness/internal/kube/status"
 	"terraform-provider-readiness/internal/sandbox/controlplane"
 	"terraform-provider-readiness/internal/wait"
@@ -93,7 +94,7 @@ func TestMatchFieldsNamesTheFieldButNoSecretData(t *testing.T) {
 	wanted := manifestOf(t, c.Namespace, secret("first-hunter2")+secret("new-hunter2"))
 	waittest.Want(t, kubetest.CheckWith(t, wanted.Observe(kubetest.ClientFor(t, c.Connection)).Refresh), wait.Ready)
 
-	wanted.MatchFields = true
+	wanted.MatchFields = manifest.AppliedFields
 	w := startWaiting(t, wanted.Observe(kubetest.ClientFor(t, c.Connection)), neverPolling)
 	w.watches("password")
 	kubetest.WantNoText(t, w.giveUp(), "hunter2", "aHVudGVy", "bnRlcj")
@@ -106,4 +107,17 @@ func TestAMissingHelmHookIsCalledOne(t *testing.T) {
 	c := controlplane.Shared(t)
 	wanted := manifestOf(t, c.Namespace, "{apiVersion: v1, kind: Pod, metadata: {name: smoke, annotations: {helm.sh/hook: test}}}")
 	waittest.Want(t, kubetest.CheckWith(t, wanted.Observe(kubetest.ClientFor(t, c.Connection)).Refresh), wait.Pending, "--no-hooks")
+}
+
+func TestARuleWithANamespaceForAClusterScopedKindIsNotUsed(t *testing.T) {
+	t.Parallel()
+	c := controlplane.Shared(t)
+	objects, err := ReadManifest("{apiVersion: v1, kind: Namespace, metadata: {name: " + c.Namespace + "}}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	rule := ManifestRule{Kind: schema.GroupKind{Kind: "Namespace"}, Namespace: "default"}
+	rule.ReadyWhen = mustTest(t, "false")
+	observer := Manifest{Objects: objects, Rules: []ManifestRule{rule}}.Observe(kubetest.ClientFor(t, c.Connection))
+	waittest.Want(t, kubetest.CheckWith(t, observer.Refresh), wait.Ready, "A rule was not used", "has no namespaces")
 }

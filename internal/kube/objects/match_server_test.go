@@ -149,7 +149,7 @@ func TestAManifestMatchesWhatTheServerStoresOfIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	for i, ref := range c.Apply(chartLike) {
-		if got := manifest.Match(objects[i].Content, c.Get(ref).Object, nil); got.State != wait.Ready {
+		if got := manifest.AllFields.Match(objects[i].Content, c.Get(ref).Object, nil); got.State != wait.Ready {
 			t.Errorf("%s: %s", ref.Kind, got.Reason)
 		}
 	}
