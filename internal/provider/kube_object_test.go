@@ -153,16 +153,16 @@ func TestKubeManifestWaitsForEveryObject(t *testing.T) {
 		w.Write("next.yaml", strings.Replace(kubeWebYAML, "web:1", "web:2", 1))
 		app := `namespace = local.namespace; yaml = file("app.yaml"); `
 		w.Config(kubeGate("kube_manifest", "app", app) +
-			kubeGate("kube_manifest", "ruled", app+`rule {; kind = "Deployment.apps"; conditions = { Custom = "True" }; }; rule {; kind = "ConfigMap"; ready_when = "has(object.data)"; }`) +
+			kubeGate("kube_manifest", "ruled", app+`match_fields = false; rule {; kind = "Deployment.apps"; conditions = { Custom = "True" }; }; rule {; kind = "ConfigMap"; ready_when = "has(object.data)"; }`) +
 			kubeGate("kube_manifest", "failed", app+`rule {; kind = "ConfigMap"; failed_when = "true"; }`) +
-			kubeGate("kube_manifest", "next", `namespace = local.namespace; yaml = file("next.yaml"); match_fields = true`))
+			kubeGate("kube_manifest", "next", `namespace = local.namespace; yaml = file("next.yaml")`))
 
 		apply := w.StartApply()
 		apply.AwaitProgress("0 of 2 objects are ready", "ConfigMap "+cluster.Namespace+"/settings: it does not exist")
 		refs := cluster.Apply(kubeWebYAML + settings)
 		cluster.PatchStatus(refs[0], kubeWebRolledOut)
 		apply.AwaitEvent("apply_complete", "readiness_kube_manifest.app")
-		apply.AwaitProgress("Custom is not reported yet", "has(object.data)")
+		apply.AwaitProgress("Custom is not reported yet", "data is not set")
 		apply.AwaitProgress("containers", "web:2")
 		cluster.Patch(refs[1], "{data: {a: b}}")
 		cluster.Apply(w.Read("next.yaml"))
