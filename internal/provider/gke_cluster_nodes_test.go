@@ -27,8 +27,10 @@ resource "readiness_gke_cluster" "each" {
   node_pools      = [each.key]
   min_ready_nodes = 1
   stable_for      = "0s"
-  timeouts { create = "0s" }
 }`)
-	w.TryApply().WantError(`0 of 1 wanted nodes are ready in node pool "web"`)
-	w.WantAttribute(`readiness_gke_cluster.each["batch"]`, "ready", "true")
+	apply := w.StartApply()
+	apply.AwaitEvent("apply_complete", `readiness_gke_cluster.each["batch"]`)
+	apply.AwaitProgress(`0 of 1 wanted nodes are ready in node pool "web"`)
+	apply.Interrupt()
+	apply.Wait().WantError(`"web"`, "interrupted")
 }

@@ -38,16 +38,17 @@ func TestKubeManifestComparesFieldsUnlessToldNotTo(t *testing.T) {
 	w.Write("image.yaml", strings.Replace(running, "web:1", "web:2", 1))
 	w.Write("resources.yaml", strings.Replace(running, "name: main,", "name: main, resources: {limits: {cpu: 1}},", 1))
 	gate := func(name, file, matchFields string) string {
-		return kubeGate("kube_manifest", name, fmt.Sprintf(
-			`namespace = local.namespace; yaml = file(%q); match_fields = %s; timeouts { create = "0s" }`, file, matchFields))
+		return kubeGate("kube_manifest", name, fmt.Sprintf(`namespace = local.namespace; yaml = file(%q); match_fields = %s`, file, matchFields))
 	}
 	w.Config(gate("image", "image.yaml", "null") + gate("off", "image.yaml", "false") +
 		gate("resources", "resources.yaml", "null") + gate("all", "resources.yaml", "true"))
-	result := w.TryApply()
-	result.WantError("readiness_kube_manifest.image", "image is web:1, the manifest has web:2")
-	result.WantError("readiness_kube_manifest.all", "resources.limits.cpu is missing")
-	w.WantAttribute("readiness_kube_manifest.off", "ready", "true")
-	w.WantAttribute("readiness_kube_manifest.resources", "ready", "true")
+	apply := w.StartApply()
+	apply.AwaitEvent("apply_complete", "readiness_kube_manifest.off")
+	apply.AwaitEvent("apply_complete", "readiness_kube_manifest.resources")
+	apply.AwaitProgress("image is web:1, the manifest has web:2")
+	apply.AwaitProgress("resources.limits.cpu is missing")
+	apply.Interrupt()
+	apply.Wait().WantError("readiness_kube_manifest.image", "web:2")
 
 	w.Config(gate("resources", "resources.yaml", "false"))
 	if change := w.Plan().Changes["readiness_kube_manifest.resources"]; change != "update" {
