@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"iter"
 	"regexp"
 	"strconv"
 	"strings"
@@ -41,7 +42,7 @@ var refusal = sync.OnceValue(func() *regexp.Regexp {
 type redactor struct {
 	// values has the user's values, and every string and number in the rendered objects and hooks.
 	values valueSet
-	// secrets has those that are in a Secret, or that look like a credential.
+	// secrets has those that are in a Secret, or that look like a credential by their key or their form.
 	secrets valueSet
 	// names identify the release and its objects, and are never redacted.
 	names valueSet
@@ -97,8 +98,14 @@ func (d *redactor) addValue(key, value string) {
 		return
 	}
 	d.values.add(manifest.Decoded(value))
-	if input.MayBeSecret(key, value) && !strings.ContainsAny(value, " \n") {
-		d.secrets[value] = true
+	// The key alone decides, because values such as "LoadBalancer" and "secrets" are also words of our reasons.
+	if input.MayBeSecret(key, "any") {
+		d.secrets[oneSpace(value)] = true
+	}
+	for word := range words(value) {
+		if len(word) >= longWord && hasDigit(word) {
+			d.secrets[word] = true
+		}
 	}
 }
 
@@ -144,8 +151,8 @@ func (s valueSet) add(value string) {
 			s[line] = true
 		}
 	}
-	for word := range strings.FieldsFuncSeq(value, func(r rune) bool { return !inWord(r) }) {
-		if len(word) >= longWord || len(word) >= longValue && strings.ContainsFunc(word, unicode.IsDigit) {
+	for word := range words(value) {
+		if len(word) >= longWord || len(word) >= longValue && hasDigit(word) {
 			s[word] = true
 		}
 	}
@@ -201,5 +208,11 @@ func (s valueSet) find(text string, minLength int, found func(start, end int)) {
 		}
 	}
 }
+
+func words(text string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(text, func(r rune) bool { return !inWord(r) })
+}
+
+func hasDigit(word string) bool { return strings.ContainsFunc(word, unicode.IsDigit) }
 
 func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

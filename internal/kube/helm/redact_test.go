@@ -47,12 +47,14 @@ func TestTheDescriptionHasNoValuesOrObjectContents(t *testing.T) {
 func TestAReasonKeepsImagesAndNamesButNoCredential(t *testing.T) {
 	r := &record{
 		Name:   "shop",
-		Values: []byte(`{"tag": "3f9a0c1d", "existingSecret": "db-login", "tier": "gold"}`),
+		Values: []byte(`{"tag": "3f9a0c1d", "existingSecret": "db-login", "tier": "gold", "type": "LoadBalancer", "watch": ["secrets"], "dsn": "db://app:k3J9xQ2mB7vL0pZa@db"}`),
 		Manifest: `{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: main, image: "shop:3f9a0c1d",
   envFrom: [{secretRef: {name: db-login}}], env: [{name: DB_PASSWORD, value: swordfish}, {name: TIER, value: gold}]}]}}`,
 	}
 	for reason, want := range map[string]string{
 		`container main cannot pull shop:3f9a0c1d; secret "db-login" not found`: "",
+		`its LoadBalancer has no address; cannot get resource "secrets"`:        "",
+		"container main exited: k3J9xQ2mB7vL0pZa is wrong":                      "container main exited: (sensitive) is wrong",
 		"container main exited: login with swordfish was refused":               "container main exited: login with (sensitive) was refused",
 		"Pod web: denied request: gold is sold out\nPod web: 0 of 1":            "Pod web: denied request: (sensitive) is sold out\nPod web: 0 of 1",
 	} {

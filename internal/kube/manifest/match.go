@@ -48,7 +48,7 @@ func (c Comparison) Match(want, live map[string]any, ignored []string) wait.Verd
 	if d := m.mapping(stored, live, ""); d != nil {
 		return wait.Pendingf("%s %s", wait.OneLine(strings.TrimPrefix(d.path, ".")), d.text).
 			Hintf("The object differs from the manifest. Check that this version was applied. " +
-				"If a mutating webhook or a controller changes the field, list it in a rule's ignore_fields.")
+				"If a mutating webhook or a controller changes the field, or the API server drops it as unknown, list it in a rule's ignore_fields.")
 	}
 	return wait.Readyf("its fields match")
 }
@@ -199,6 +199,8 @@ func (m matcher) scalar(want, live any, parent, name string) *difference {
 		return nil
 	case (m.secret && parent == "data" || parent == "binaryData" || name == "caBundle") && liveText && unwrap.Replace(a) == b:
 		return nil
+	case a == b && a != "":
+		return &difference{text: "differs only in its type: one is a string, and the other is not"}
 	case !m.secret && b != "" && (name == "image" && !stringMaps[parent] || !wantText && !liveText):
 		return &difference{text: fmt.Sprintf("is %s, the manifest has %s", wait.OneLine(b), wait.OneLine(a))}
 	default:

@@ -22,7 +22,7 @@ var matches = map[string][][3]string{
 		{`metadata: {labels: {type: ""}}`, `metadata: {}`, "metadata.labels.type is missing"},
 		{`metadata: {finalizers: [b]}`, `metadata: {finalizers: [a, b]}`, ""},
 		{`spec: {b: 1, a: 2}`, `spec: {b: 3, a: 4}`, "spec.a is 4, the manifest has 2"},
-		{`spec: {a: "1"}`, `spec: {a: 1}`, "spec.a differs"},
+		{`spec: {a: "1"}`, `spec: {a: 1}`, "spec.a differs only in its type"},
 		{`spec: {a: {b: 1}}`, `spec: {a: [1]}`, "spec.a has another type"},
 		{`spec: {a: [1]}`, `spec: {a: 1}`, "spec.a has another type"},
 
