@@ -156,7 +156,6 @@ linters:
             - terraform-provider-readiness/internal/wait
             - terraform-provider-readiness/internal/neterr
             - terraform-provider-readiness/internal/transport
-            - terraform-provider-readiness/internal/kube/apiserver
             - terraform-provider-readiness/internal/kube/connection
             - terraform-provider-readiness/internal/kube/manifest
             - terraform-provider-readiness/internal/kube/status
@@ -166,16 +165,14 @@ linters:
             - pkg: k8s.io/client-go/kubernetes
               desc: the typed clientset is large, and the dynamic client does its work
         kube-connection:
-          files: ["**/internal/kube/apiserver/**", "**/internal/kube/connection/**", "**/internal/kube/program/**", "**/internal/kube/relay/**", "!$test"]
+          files: ["**/internal/kube/connection/**", "**/internal/kube/relay/**", "!$test"]
           list-mode: lax
           allow:
             - terraform-provider-readiness/internal/input
             - terraform-provider-readiness/internal/wait
             - terraform-provider-readiness/internal/neterr
             - terraform-provider-readiness/internal/transport
-            - terraform-provider-readiness/internal/kube/apiserver
             - terraform-provider-readiness/internal/kube/connection
-            - terraform-provider-readiness/internal/kube/program
           deny:
             - pkg: terraform-provider-readiness/internal
               desc: the relay needs only a connection
@@ -219,6 +216,7 @@ linters:
           files: ["**/internal/neterr/**", "**/internal/wait/**", "**/internal/input/**", "!$test"]
           list-mode: lax
           allow:
+            - terraform-provider-readiness/internal/input
             - terraform-provider-readiness/internal/wait
           deny:
             - pkg: terraform-provider-readiness/internal

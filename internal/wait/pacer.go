@@ -21,14 +21,20 @@ const (
 	maxWakeGap = time.Second
 	// maxRetryAfter keeps one mistaken Retry-After header from using up a whole wait.
 	maxRetryAfter = 5 * time.Minute
+	// maxUnavailablePause is that limit for a server that is down rather than rate limiting. Its header is
+	// a guess, and a maintenance page often says an hour.
+	maxUnavailablePause = 30 * time.Second
+	// lastCheckTime is the least time that a pause leaves for a check before the wait ends.
+	lastCheckTime = time.Second
 )
 
 // pacer decides when the next check begins.
 type pacer struct {
-	interval time.Duration
-	adaptive bool
-	backoff  time.Duration // doubles while checks are throttled
-	wakeGap  time.Duration // doubles while wake-ups come in a burst
+	interval  time.Duration
+	adaptive  bool
+	stableFor time.Duration
+	backoff   time.Duration // doubles while checks are throttled
+	wakeGap   time.Duration // doubles while wake-ups come in a burst
 
 	unwatched bool      // whether the last check had no watch
 	trustFrom time.Time // when a watch may replace polling
@@ -41,15 +47,16 @@ func (p *pacer) pause(ctx context.Context, last Verdict, took time.Duration, due
 		p.trustFrom = time.Now().Add(watchWarmup)
 	}
 	p.unwatched = !last.Pacing.Watched
-	retryAfter := min(last.Pacing.RetryAfter, maxRetryAfter)
 	if last.Pacing.Throttled {
 		p.backoff = max(p.interval, min(2*max(p.backoff, p.interval), maxBackoff))
-		sleep(ctx, max(jitter(p.backoff), retryAfter), nil)
+		asked := max(jitter(p.backoff), min(last.Pacing.RetryAfter, maxRetryAfter))
+		sleep(ctx, p.obey(ctx, asked, took), nil)
 		return
 	}
 	p.backoff = 0
-	if retryAfter > 0 {
-		sleep(ctx, max(jitter(p.interval), retryAfter), nil)
+	if last.Pacing.RetryAfter > 0 {
+		asked := max(jitter(p.interval), min(last.Pacing.RetryAfter, maxUnavailablePause))
+		sleep(ctx, p.obey(ctx, asked, took), nil)
 		return
 	}
 
@@ -66,6 +73,9 @@ func (p *pacer) pause(ctx context.Context, last Verdict, took time.Duration, due
 	if last.Pacing.RecheckAfter > 0 {
 		length = min(length, last.Pacing.RecheckAfter)
 	}
+	if left, ok := timeLeft(ctx); ok && length >= left && left > checkTime(took) {
+		length = left - checkTime(took)
+	}
 	start := time.Now()
 	if sleep(ctx, length, wake) {
 		quiet := time.Since(start)
@@ -76,6 +86,33 @@ func (p *pacer) pause(ctx context.Context, last Verdict, took time.Duration, due
 		default:
 		}
 	}
+}
+
+// obey returns the length of a pause that the server has asked for. If the wait could not pass after
+// it, the pause is half of the time that is left, so that there are a few more checks.
+func (p *pacer) obey(ctx context.Context, asked, took time.Duration) time.Duration {
+	left, ok := timeLeft(ctx)
+	usable := left - p.stableFor - checkTime(took)
+	if !ok || asked <= usable {
+		return asked
+	}
+	return min(asked, max(usable/2, p.interval))
+}
+
+func timeLeft(ctx context.Context) (time.Duration, bool) {
+	deadline, ok := ctx.Deadline()
+	return time.Until(deadline), ok
+}
+
+// checkTime is how long to allow for the next check, given how long the last one took.
+func checkTime(took time.Duration) time.Duration { return max(2*took, lastCheckTime) }
+
+// withPauseReason makes a reason say why the next check is late.
+func withPauseReason(v Verdict) Verdict {
+	if v.Pacing.RetryAfter > 0 {
+		v.Reason += " (its Retry-After header asks for a pause)"
+	}
+	return v
 }
 
 // coalesce returns the least time between the end of the last check and the start of one that a watch

@@ -1,6 +1,8 @@
 package wait
 
 import (
+	"context"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -88,8 +90,8 @@ func TestACostlyCheckPausesLongerUnlessTheIntervalWasChosen(t *testing.T) {
 }
 
 func TestRetryAfterIsHonouredEvenWhenAWatchFires(t *testing.T) {
-	for _, throttled := range []bool{true, false} {
-		for asked, want := range map[time.Duration]time.Duration{7 * second: 7 * second, 24 * time.Hour: maxRetryAfter} {
+	for throttled, longest := range map[bool]time.Duration{true: 5 * time.Minute, false: 30 * second} {
+		for asked, want := range map[time.Duration]time.Duration{7 * second: 7 * second, 24 * time.Hour: longest} {
 			synctest.Test(t, func(t *testing.T) {
 				busy := Verdict{Reason: "busy", Pacing: Pacing{Throttled: throttled, RetryAfter: asked}}
 				w := world{phases: []phase{{0, busy, 0}, {second, Readyf("up"), 0}}, wake: make(chan struct{}, 1)}
@@ -99,6 +101,35 @@ func TestRetryAfterIsHonouredEvenWhenAWatchFires(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestNoPauseOutlastsTheWait(t *testing.T) {
+	for name, c := range map[string]struct {
+		pacing                       Pacing
+		interval, stableFor, timeout time.Duration
+	}{
+		"unavailable":   {Pacing{RetryAfter: time.Hour}, second, 0, 20 * second},
+		"rate limited":  {Pacing{RetryAfter: time.Hour, Throttled: true}, second, 0, 40 * second},
+		"stable_for":    {Pacing{RetryAfter: time.Hour}, second, 15 * second, 40 * second},
+		"poll_interval": {Pacing{}, time.Minute, 0, 40 * second},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			policy := Policy{Timeout: c.timeout, PollInterval: c.interval, StableFor: c.stableFor}
+			w := world{phases: []phase{{0, Verdict{Reason: "busy", Pacing: c.pacing}, 0}, {7 * second, Readyf("up"), 0}}}
+			if _, err := w.until(t.Context(), policy); err != nil || w.checks[1].began < 7*second {
+				t.Errorf("%s: got %v after %d checks, want a pass after one long pause", name, err, len(w.checks))
+			}
+		})
+	}
+}
+
+func TestTheReasonNamesRetryAfter(t *testing.T) {
+	busy := func(context.Context) (int, Verdict) {
+		return 0, Verdict{Reason: "busy", Pacing: Pacing{RetryAfter: second}}
+	}
+	if _, verdict := Check(t.Context(), second, busy); !strings.Contains(verdict.Reason, "Retry-After") {
+		t.Errorf("got %q", verdict.Reason)
 	}
 }
 

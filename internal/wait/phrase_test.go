@@ -6,7 +6,7 @@ import (
 )
 
 func TestOneLine(t *testing.T) {
-	almost := strings.Repeat("a", maxQuoted-1)
+	almost := strings.Repeat("a ", maxQuoted/2)[:maxQuoted-1]
 	for text, want := range map[string]string{
 		" two\r\n\tlines ":  "two lines",
 		"wipe\x1b[2J":       "wipe [2J",
@@ -16,6 +16,13 @@ func TestOneLine(t *testing.T) {
 		if got := OneLine(text); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
+	}
+}
+
+func TestOneLineLeavesNoHalfOfASecret(t *testing.T) {
+	text := strings.Repeat("a ", maxQuoted/2-12) + "postgres://app:hunter2hunter2@db"
+	if got := OneLine(text); strings.Contains(got, "hunter2") {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -69,7 +69,7 @@ func Until[T any](ctx context.Context, policy Policy, subject Subject[T], onChan
 	var (
 		history = history{start: start}
 		streak  = streak{policy: policy}
-		pacer   = pacer{interval: policy.PollInterval, adaptive: policy.AdaptiveInterval}
+		pacer   = pacer{interval: policy.PollInterval, adaptive: policy.AdaptiveInterval, stableFor: policy.StableFor}
 	)
 	record := func(at time.Time, silence time.Duration, verdict Verdict) {
 		if history.add(at, verdict) {
@@ -141,7 +141,7 @@ func Check[T any](ctx context.Context, timeout time.Duration, probe Probe[T]) (T
 	if verdict.Reason == "" {
 		verdict.Reason = verdict.State.String()
 	}
-	return value, verdict
+	return value, withPauseReason(verdict)
 }
 
 // over reports whether ctx has ended or its deadline has passed. A socket's deadline can fire just before
