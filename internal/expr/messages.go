@@ -2,13 +2,13 @@ package expr
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common"
+
+	"terraform-provider-readiness/internal/input"
 )
 
 // maxIssuesShown is how many compile errors are listed. Later ones mostly follow from the first.
@@ -16,29 +16,27 @@ const maxIssuesShown = 3
 
 // safeMessage matches the parts of CEL's messages that hold only its own words, and the names of types and
 // functions. The rest may quote the expression or a value, either of which may be a secret.
-var safeMessage = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:` + strings.Join([]string{
-		`found no matching overload for '[^']*' applied to '[^']*'`,
-		`expected type '[^']*' but found '[^']*'`,
-		`type '[^']*' does not support field selection`,
-		`expression of type '[^']*' cannot be range of a comprehension`,
-		`type conversion error(?: from '[\w.]*' to '[\w.]*')?`,
-		`invalid (?:matches|duration|timestamp|u?int|double) (?:argument|literal)`,
-		`invalid (?:RFC 3339 timestamp|UTF-8|argument to has\(\) macro)`,
-		`argument must be a simple name`,
-		`expression recursion limit exceeded`,
-		`max recursion depth exceeded`,
-		`no such overload`,
-		`(?:division|modulus) by zero`,
-		`(?:unsigned )?(?:integer|duration|timestamp) overflow`,
-		`index out of range`,
-		`illegal base64 data`,
-		`error parsing regexp`,
-		`unknown time zone`,
-		`list elements must (?:be comparable|have the same type)`,
-		`Syntax error`,
-	}, "|") + `)`)
-})
+var safeMessage = input.LazyRegexp(`^(?:` + strings.Join([]string{
+	`found no matching overload for '[^']*' applied to '[^']*'`,
+	`expected type '[^']*' but found '[^']*'`,
+	`type '[^']*' does not support field selection`,
+	`expression of type '[^']*' cannot be range of a comprehension`,
+	`type conversion error(?: from '[\w.]*' to '[\w.]*')?`,
+	`invalid (?:matches|duration|timestamp|u?int|double) (?:argument|literal)`,
+	`invalid (?:RFC 3339 timestamp|UTF-8|argument to has\(\) macro)`,
+	`argument must be a simple name`,
+	`expression recursion limit exceeded`,
+	`max recursion depth exceeded`,
+	`no such overload`,
+	`(?:division|modulus) by zero`,
+	`(?:unsigned )?(?:integer|duration|timestamp) overflow`,
+	`index out of range`,
+	`illegal base64 data`,
+	`error parsing regexp`,
+	`unknown time zone`,
+	`list elements must (?:be comparable|have the same type)`,
+	`Syntax error`,
+}, "|") + `)`)
 
 // describeMessage returns what may be shown of a message of CEL's.
 func describeMessage(message string) string {

@@ -3,11 +3,9 @@ package expr
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -30,13 +28,9 @@ const (
 )
 
 var (
-	stateName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:phase|state|status|health|reason|version)$`)
-	})
+	stateName = input.LazyRegexp(`(?i)(?:phase|state|status|health|reason|version)$`)
 	// stateText is what a state or a version looks like.
-	stateText = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:[A-Za-z_ ]*|v?\d{1,3}(?:\.\d+)*)$`)
-	})
+	stateText = input.LazyRegexp(`^(?:[A-Za-z_ ]*|v?\d{1,3}(?:\.\d+)*)$`)
 )
 
 // WithValues adds to a verdict what the fields that the expression names hold. The expression itself is

@@ -9,15 +9,22 @@ import (
 	"strings"
 )
 
-// PEM returns text as plain PEM. It undoes base64, a byte order mark and the indentation of a heredoc.
+// pemBoundary matches the line that starts or ends a block.
+var pemBoundary = LazyRegexp(`-----(?:BEGIN|END) [A-Z0-9 ]+-----`)
+
+// PEM returns text as plain PEM. It undoes base64, a byte order mark, the indentation of a heredoc, and line
+// breaks that were changed, escaped as in JSON, or lost in a variable or between two files.
 func PEM(text string) []byte {
 	text = Text([]byte(text))
 	if decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), "")); err == nil {
 		text = Text(decoded)
 	}
+	text = strings.NewReplacer("\r", "\n", `\r`, "\n", `\n`, "\n").Replace(text)
 	var data []byte
-	for line := range strings.Lines(text) {
-		data = append(append(data, strings.TrimSpace(line)...), '\n')
+	for line := range strings.Lines(pemBoundary().ReplaceAllString(text, "\n$0\n")) {
+		if line = strings.TrimSpace(line); line != "" {
+			data = append(data, line+"\n"...)
+		}
 	}
 	return data
 }

@@ -19,7 +19,7 @@ const minSecretLength = 8
 
 // secretShapes each match a credential, also when it is quoted, on one line or cut short.
 // A capture group is the label in front of the credential, which stays.
-var secretShapes = lazyRegexp(strings.Join([]string{
+var secretShapes = LazyRegexp(strings.Join([]string{
 	`(BEGIN [A-Z ]*PRIVATE KEY-----)[\w+/=\\\s]+`,
 	`([\s"{,](?:(?:id|access|refresh|client)[-_])?(?:` + credentialWords + `)\\?"?: *\\?["']?)[\w.+/=~-]{16,}`, // a field of YAML or JSON
 	`(\b(?:Bearer|Basic) )[\w.+/=~-]{16,}`,                                                                     // an Authorization header
@@ -29,7 +29,7 @@ var secretShapes = lazyRegexp(strings.Join([]string{
 }, "|"))
 
 // assignment is a secret in a connection string or a command line. A value that starts with "$" is a reference.
-var assignment = lazyRegexp(`(?i)(?:` + credentialWords + `)=(?:'[^'$]+'|[^\s;&#"'$(][^\s;&#"]*)`)
+var assignment = LazyRegexp(`(?i)(?:` + credentialWords + `)=(?:'[^'$]+'|[^\s;&#"'$(][^\s;&#"]*)`)
 
 // known holds the secrets that this process has been given or has fetched.
 var known = struct {

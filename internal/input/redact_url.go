@@ -11,12 +11,12 @@ import (
 var (
 	// urlPassword runs to the last "@", since passwords are often not percent-encoded. Digits and then
 	// a delimiter are a port.
-	urlPassword = lazyRegexp(`(://[^\s/:\["']*:)(?:\d*[^\s\d/?#"',$]\S*|\d+)@`)
+	urlPassword = LazyRegexp(`(://[^\s/:\["']*:)(?:\d*[^\s\d/?#"',$]\S*|\d+)@`)
 	// dsnPassword is the password of a MySQL data source name, which has no scheme.
-	dsnPassword = lazyRegexp(`(\w:)[^\s$]\S*(@(?:tcp|unix)\()`)
+	dsnPassword = LazyRegexp(`(\w:)[^\s$]\S*(@(?:tcp|unix)\()`)
 	// urlInText has the groups scheme, user, host, path, and the query and fragment.
-	urlInText    = lazyRegexp(`(://)([^\s/?#"'<>]*@)?([^\s/?#"'<>]*)([^\s?#"'<>]*)([^\s"'<>]*)`)
-	urlParameter = lazyRegexp(`([?&;#])([^?&;#=/]+)=([^&;#$][^&;#]*)`)
+	urlInText    = LazyRegexp(`(://)([^\s/?#"'<>]*@)?([^\s/?#"'<>]*)([^\s?#"'<>]*)([^\s"'<>]*)`)
+	urlParameter = LazyRegexp(`([?&;#])([^?&;#=/]+)=([^&;#$][^&;#]*)`)
 )
 
 // redactURLs hides the secrets of each URL in a message: its password, the values of parameters that have

@@ -1,10 +1,6 @@
 package input
 
-import (
-	"regexp"
-	"strings"
-	"sync"
-)
+import "strings"
 
 // These are the words that make a name, such as that of a header, a variable or a field, the name of a secret.
 const (
@@ -17,23 +13,18 @@ const (
 // minTokenLength is how many characters that are not words make a text a token.
 const minTokenLength = 10
 
-// lazyRegexp compiles a pattern on first use, so that it does not slow the provider's start.
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	secretName     = lazyRegexp(`(?i)` + credentialWords + `|` + suspectWords)
-	credentialName = lazyRegexp(`(?i)` + credentialWords)
+	secretName     = LazyRegexp(`(?i)` + credentialWords + `|` + suspectWords)
+	credentialName = LazyRegexp(`(?i)` + credentialWords)
 	// ordinaryText is words and numbers with separators between them: production, us-east-1, /etc/ssl.
-	ordinaryText = lazyRegexp(`^[~./]*(?:(?:[A-Za-z][a-z]{0,15}\d{0,3}|\d{1,12})(?:[-_./:]+|$))+$`)
+	ordinaryText = LazyRegexp(`^[~./]*(?:(?:[A-Za-z][a-z]{0,15}\d{0,3}|\d{1,12})(?:[-_./:]+|$))+$`)
 
-	uuid         = lazyRegexp(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	alphanumeric = lazyRegexp(`[A-Za-z0-9]+`)
+	uuid         = LazyRegexp(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	alphanumeric = LazyRegexp(`[A-Za-z0-9]+`)
 	// word is a number, or a word in lower, upper or camel case with a number or an API version after it.
-	word = lazyRegexp(`^(?:\d{1,14}|(?:[a-z]*(?:[A-Z][a-z]{2,})*|[A-Z]{1,12})(?:\d{0,4}|[vV]\d+(?:(?:alpha|beta)\d*)?))$`)
+	word = LazyRegexp(`^(?:\d{1,14}|(?:[a-z]*(?:[A-Z][a-z]{2,})*|[A-Z]{1,12})(?:\d{0,4}|[vV]\d+(?:(?:alpha|beta)\d*)?))$`)
 	// unpronounceable is more consonants in a row than words have.
-	unpronounceable = lazyRegexp(`(?i)[b-df-hj-np-tv-xz]{7}`)
+	unpronounceable = LazyRegexp(`(?i)[b-df-hj-np-tv-xz]{7}`)
 )
 
 // IsSecretName reports whether a name suggests that its value is a secret.

@@ -97,10 +97,10 @@ func TestFailuresBelowHTTP(t *testing.T) {
 	waittest.Want(t, kubetest.CheckEndpoint(t, connection.Settings{Host: &plain.URL}), wait.Ready)
 
 	for want, err := range map[string]error{
-		"the name a does not resolve":                &net.OpError{Op: "dial", Err: &net.DNSError{Name: "a", IsNotFound: true}},
-		"a did not answer in time":                   context.DeadlineExceeded,
-		"a closed the connection before it answered": &net.OpError{Op: "read", Source: &net.TCPAddr{Port: 50123}, Err: os.NewSyscallError("read", syscall.ECONNRESET)},
-		"a gave no valid answer":                     errors.New("stream error: stream ID 7; CANCEL"),
+		"the name a does not resolve":                     &net.OpError{Op: "dial", Err: &net.DNSError{Name: "a", IsNotFound: true}},
+		"a did not answer in time":                        context.DeadlineExceeded,
+		"a closed the connection before it answered":      &net.OpError{Op: "read", Source: &net.TCPAddr{Port: 50123}, Err: os.NewSyscallError("read", syscall.ECONNRESET)},
+		"a reset the request before it answered (HTTP/2)": errors.New("stream error: stream ID 7; CANCEL"),
 	} {
 		if got := apiserver.JudgeTransport("a", err); got.State != wait.Pending || got.Reason != want {
 			t.Errorf("got %s: %s, want %s", got.State, got.Reason, want)

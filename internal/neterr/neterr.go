@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"io"
 	"net"
+	"net/url"
 	"slices"
 	"strings"
 	"syscall"
@@ -27,17 +27,13 @@ const (
 	Refused                // nothing listens on the port
 	NoRoute                // any other error of the socket
 	Closed                 // the peer closed the connection before it answered
-	Proxy                  // the proxy could not be reached
 	NotTLS                 // the peer does not speak TLS
 	HandshakeRefused       // the peer ended the TLS handshake
 	ClientCertRefused      // the peer ended it because of the client's certificate
 	WrongName              // the peer's certificate is for another name
 	Expired                // the peer's certificate has expired, or is not valid yet
-	Untrusted              // the peer's certificate is from an unknown issuer
+	Untrusted              // the peer's certificate is from an unknown issuer, or cannot be used
 )
-
-// maxNamesShown is how many of a certificate's names a reason lists.
-const maxNamesShown = 6
 
 // Advice says how one client reports each kind of failure.
 type Advice struct {
@@ -56,7 +52,7 @@ func (a Advice) Verdict(peer string, err error) wait.Verdict {
 		return verdict
 	}
 	kind, verdict := classify(peer, err)
-	verdict.Hint = cmp.Or(a.Hints[kind], a.Hints[Other])
+	verdict.Hint = cmp.Or(verdict.Hint, a.Hints[kind], a.Hints[Other])
 	if slices.Contains(a.Denied, kind) {
 		verdict.State = wait.Denied
 	}
@@ -73,14 +69,15 @@ func KindOf(err error) Kind {
 }
 
 func classify(peer string, err error) (Kind, wait.Verdict) {
-	if op, ok := errors.AsType[*net.OpError](err); ok {
-		switch op.Op {
-		case "proxyconnect", "socks connect":
-			_, verdict := classify("the proxy for "+peer, op.Err)
-			return Proxy, verdict
-		case "remote error":
-			return classifyAlert(peer, op.Err)
-		}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		// Its text has the URL, which must not be searched.
+		err = request.Err
+	}
+	if kind, verdict, ok := classifyByText(peer, err); ok {
+		return kind, verdict
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "remote error" {
+		return classifyAlert(peer, op.Err)
 	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
 		if lookup.IsNotFound {
@@ -93,6 +90,9 @@ func classify(peer string, err error) (Kind, wait.Verdict) {
 	}
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
 		return NotTLS, wait.Pendingf("%s does not speak TLS", peer)
+	}
+	if kind, verdict, ok := classifyLocalTLS(peer, err); ok {
+		return kind, verdict
 	}
 	errno, _ := errors.AsType[syscall.Errno](err)
 	switch {
@@ -122,23 +122,4 @@ func classifyAlert(peer string, alert error) (Kind, wait.Verdict) {
 		return ClientCertRefused, wait.Pendingf("%s refused the client certificate in the TLS handshake: %s", peer, text)
 	}
 	return HandshakeRefused, wait.Pendingf("%s refused the TLS handshake: %s", peer, text)
-}
-
-func classifyCertificate(peer string, failure *tls.CertificateVerificationError) (Kind, wait.Verdict) {
-	issuer := "an unknown issuer"
-	if len(failure.UnverifiedCertificates) > 0 {
-		issuer = wait.OneLine(failure.UnverifiedCertificates[0].Issuer.String())
-	}
-	if mismatch, ok := errors.AsType[x509.HostnameError](failure.Err); ok {
-		names := slices.Clone(mismatch.Certificate.DNSNames)
-		for _, ip := range mismatch.Certificate.IPAddresses {
-			names = append(names, ip.String())
-		}
-		return WrongName, wait.Pendingf("%s has a certificate from %q that is not valid for %s (x509: it is for %s)",
-			peer, issuer, mismatch.Host, wait.OneLine(wait.SomeOf(names, maxNamesShown)))
-	}
-	if invalid, ok := errors.AsType[x509.CertificateInvalidError](failure.Err); ok && invalid.Reason == x509.Expired {
-		return Expired, wait.Pendingf("%s has a certificate from %q that has expired or is not valid yet (x509)", peer, issuer).Detailf("%v.", invalid)
-	}
-	return Untrusted, wait.Pendingf("%s has an untrusted certificate, issued by %q (x509: certificate signed by unknown authority)", peer, issuer)
 }

@@ -30,7 +30,6 @@ func TestEachFailureHasItsKindAndReason(t *testing.T) {
 		{dial(syscall.ECONNREFUSED), Refused, "connection refused"},
 		{dial(syscall.EHOSTUNREACH), NoRoute, "no route to host"},
 		{io.EOF, Closed, "closed the connection"},
-		{&net.OpError{Op: "proxyconnect", Err: dial(syscall.ECONNREFUSED)}, Proxy, "the proxy for peer: connection refused"},
 		{tls.RecordHeaderError{}, NotTLS, "does not speak TLS"},
 		{alert("tls: handshake failure"), HandshakeRefused, "handshake failure"},
 		{alert("tls: certificate required"), ClientCertRefused, "certificate required"},

@@ -6,21 +6,21 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"golang.org/x/net/idna"
 
 	"terraform-provider-readiness/internal/input"
+	"terraform-provider-readiness/internal/transport"
 )
 
 var (
 	// Host names may not contain underscores, but service records and Docker networks use them, so they are allowed.
 	nameProfile = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false))
-	namePattern = regexp.MustCompile(`^[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*\.?$`)
+	namePattern = input.LazyRegexp(`^[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*\.?$`)
 	// No top-level domain is a number, so a name that matches this is a mistyped IPv4 address.
-	numberPattern = regexp.MustCompile(`^[0-9.]+$`)
+	numberPattern = input.LazyRegexp(`^[0-9.]+$`)
 
 	errPort = errors.New("the port must be a number from 1 to 65535")
 )
@@ -31,7 +31,7 @@ const maxNameLength = 253
 func asciiName(text string) (string, bool) {
 	name, err := nameProfile.ToASCII(text)
 	return name, err == nil && len(strings.TrimSuffix(name, ".")) <= maxNameLength &&
-		namePattern.MatchString(name) && !numberPattern.MatchString(name)
+		namePattern().MatchString(name) && !numberPattern().MatchString(name)
 }
 
 // ParseHost returns a host name or IP address in canonical form, without brackets.
@@ -93,13 +93,33 @@ func ParseURL(text string) (*url.URL, error) {
 	if lower := strings.ToLower(text); !strings.HasPrefix(lower, "http://") && !strings.HasPrefix(lower, "https://") {
 		return nil, errors.New("the URL must start with http:// or https://")
 	}
-	u, err := url.Parse(text)
+	u, err := url.Parse(escapeURL(text))
 	if err != nil {
 		return nil, errors.New("this is not a URL; look for spaces, a bad port, or special characters in a password that are not percent-encoded")
 	}
-	// Go sends a query as it stands, and a space in it would break the request line.
-	u.RawQuery = strings.ReplaceAll(u.RawQuery, " ", "%20")
-	return u, checkAuthority(u)
+	// Resolving removes "." and ".." from the path.
+	return u.ResolveReference(u), checkAuthority(u)
+}
+
+var (
+	// urlParts has the groups scheme and authority, path, and query. It also matches a relative URL.
+	urlParts = input.LazyRegexp(`^((?:[^/?#]*:)?//[^/?#]*)?([^?#]*)([^#]*)`)
+	// pathEscapes matches an escape, and what Go refuses in a path, or would escape along with a "%2F" beside it.
+	pathEscapes = input.LazyRegexp(`%[[:xdigit:]]{2}|[% "<>\\^\x60{|}[:^ascii:]]`)
+	// queryEscapes matches what would break the request line, since Go sends a query as it stands.
+	queryEscapes = input.LazyRegexp(`[ [:^ascii:]]`)
+)
+
+// escapeURL percent-encodes what people and servers leave unencoded in a URL, and drops its fragment.
+func escapeURL(text string) string {
+	escape := func(match string) string {
+		if len(match) > 1 && match[0] == '%' {
+			return match
+		}
+		return url.PathEscape(match)
+	}
+	parts := urlParts().FindStringSubmatch(text)
+	return parts[1] + pathEscapes().ReplaceAllStringFunc(parts[2], escape) + queryEscapes().ReplaceAllStringFunc(parts[3], escape)
 }
 
 func checkAuthority(u *url.URL) error {
@@ -123,7 +143,7 @@ func AddURLSecrets(u *url.URL) {
 	if u.User != nil {
 		password, _ := u.User.Password()
 		input.AddSecret(password)
-		input.AddSecret(basicAuth(u.User))
+		input.AddSecret(transport.BasicAuth(u.User))
 	}
 	for _, token := range input.TokensInPath(u.Host, u.EscapedPath()) {
 		input.AddSecret(token)

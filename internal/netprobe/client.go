@@ -8,8 +8,6 @@ import (
 	"net/url"
 )
 
-const userAgent = "terraform-provider-readiness"
-
 // Client holds the settings that HTTP and gRPC requests share.
 type Client struct {
 	Header http.Header
@@ -36,8 +34,4 @@ func (c Client) headers(ctx context.Context) (http.Header, error) {
 		header[name] = values
 	}
 	return header, err
-}
-
-func (c Client) tlsConfig() *tls.Config {
-	return &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: c.Roots, Certificates: c.Certificates, InsecureSkipVerify: c.Insecure}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/miekg/dns"
 
+	"terraform-provider-readiness/internal/transport"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -67,9 +68,32 @@ func (d DNS) askAny(ctx context.Context, servers []Address) response {
 }
 
 func (d DNS) ask(ctx context.Context, server Address) response {
+	ips, err := transport.Lookup(ctx, server.Host)
+	if err != nil {
+		return response{server: server.String(), err: err}
+	}
+	addresses := make([]string, len(ips))
+	for i, ip := range ips {
+		addresses[i] = net.JoinHostPort(ip.String(), cmp.Or(server.Port, "53"))
+	}
+	message, err := d.queryAny(ctx, addresses)
+	return response{server: server.String(), message: message, err: err}
+}
+
+// queryAny returns the first answer from the addresses of one server. UDP has no handshake, so only
+// the query itself shows that an address is silent, as IPv6 often is.
+func (d DNS) queryAny(ctx context.Context, addresses []string) (*dns.Msg, error) {
+	return transport.FirstSuccess(ctx, addresses, transport.NextAddressDelay, d.query, func(*dns.Msg) {})
+}
+
+func (d DNS) query(ctx context.Context, address string) (*dns.Msg, error) {
 	question := new(dns.Msg).SetQuestion(d.Name, dns.StringToType[d.Type]).SetEdns0(udpSize, false)
-	address := net.JoinHostPort(server.Host, cmp.Or(server.Port, "53"))
 	message, err := exchange(ctx, "udp", address, question)
+	if err == nil && message.Rcode == dns.RcodeFormatError {
+		// The server may not know EDNS.
+		question.Extra = nil
+		message, err = exchange(ctx, "udp", address, question)
+	}
 	// A message cut in the middle of a record comes with an error, but its header is good.
 	if message != nil && message.Truncated {
 		message, err = exchange(ctx, "tcp", address, question)
@@ -77,7 +101,7 @@ func (d DNS) ask(ctx context.Context, server Address) response {
 	if err == nil && (!message.Response || message.Truncated) {
 		err = errors.New("not a whole answer")
 	}
-	return response{server: server.String(), message: message, err: err}
+	return message, err
 }
 
 func exchange(ctx context.Context, network, address string, question *dns.Msg) (*dns.Msg, error) {

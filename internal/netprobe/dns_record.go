@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/miekg/dns"
+
+	"terraform-provider-readiness/internal/input"
 )
 
 // recordExamples has a value of each type of record that the gate supports.
@@ -121,11 +122,11 @@ func nameValue(name string) string {
 	return strings.ToLower(name)
 }
 
-var escapePattern = regexp.MustCompile(`\\([0-9]{3}|.)`)
+var escapePattern = input.LazyRegexp(`\\([0-9]{3}|.)`)
 
 // unescape decodes a zone file's \X and \DDD. Terraform's strings are UTF-8, so other bytes are replaced.
 func unescape(text string) string {
-	return strings.ToValidUTF8(escapePattern.ReplaceAllStringFunc(text, func(escape string) string {
+	return strings.ToValidUTF8(escapePattern().ReplaceAllStringFunc(text, func(escape string) string {
 		if code, err := strconv.ParseUint(escape[1:], 10, 8); err == nil && len(escape) > 2 {
 			return string([]byte{byte(code)})
 		}

@@ -178,3 +178,34 @@ func TestSystemResolversStandInForEachOther(t *testing.T) {
 		}
 	}
 }
+
+func TestAServersSilentAddressDoesNotHideItsOthers(t *testing.T) {
+	silent := must(new(net.ListenConfig).ListenPacket(t.Context(), "udp", "127.0.0.1:0"))
+	defer silent.Close()
+	server := serveDNS(t, "app.test. A 192.0.2.7")
+	probe := DNS{Name: "app.test.", Type: "A"}
+	message, err := probe.queryAny(t.Context(), []string{silent.LocalAddr().String(), server.String()})
+	if err != nil || len(message.Answer) != 1 {
+		t.Errorf("got %v, %v", message, err)
+	}
+	probe.Nameservers = []Address{{"ns.localhost", server.Port}}
+	waittest.Want(t, verdictOf(probe.Check(t.Context())), wait.Ready)
+}
+
+func TestAServerWithoutEDNSIsAskedAgain(t *testing.T) {
+	conn := must(new(net.ListenConfig).ListenPacket(t.Context(), "udp", "127.0.0.1:0"))
+	started := make(chan struct{})
+	server := &dns.Server{PacketConn: conn, NotifyStartedFunc: func() { close(started) }}
+	server.Handler = dns.HandlerFunc(func(w dns.ResponseWriter, query *dns.Msg) {
+		reply := new(dns.Msg).SetRcodeFormatError(query)
+		if query.IsEdns0() == nil {
+			reply.SetReply(query).Answer = []dns.RR{must(dns.NewRR("app.test. A 192.0.2.7"))}
+		}
+		_ = w.WriteMsg(reply)
+	})
+	go func() { _ = server.ActivateAndServe() }()
+	<-started
+	defer func() { _ = server.Shutdown() }()
+	probe := DNS{Name: "app.test.", Type: "A", Nameservers: []Address{must(ParseAddress(conn.LocalAddr().String()))}}
+	waittest.Want(t, verdictOf(probe.Check(t.Context())), wait.Ready)
+}

@@ -7,13 +7,14 @@ import "terraform-provider-readiness/internal/neterr"
 var advice = neterr.Advice{Hints: map[neterr.Kind]string{
 	neterr.NameNotFound: "Check the name. A resolver may remember for some minutes that it did not exist; " +
 		"a readiness_dns gate on the zone's own nameservers avoids asking too early.",
-	neterr.LookupFailed:      "Check this machine's resolver.",
-	neterr.Timeout:           "Check the firewall rules and routes between this machine and that address.",
-	neterr.Refused:           "Nothing listens there. Check the port, and that the service has started.",
-	neterr.NoRoute:           "Check that this machine has a route to that address.",
-	neterr.Closed:            "A new load balancer does this until it has its configuration and certificate.",
-	neterr.NotTLS:            "Check the port, or use http:// in url, or plaintext = true for gRPC.",
-	neterr.HandshakeRefused:  "Its certificate may not be issued yet. If it wants a client certificate, set client_cert_pem and client_key_pem.",
+	neterr.LookupFailed: "Check this machine's resolver.",
+	neterr.Timeout:      "Check the firewall rules and routes between this machine and that address.",
+	neterr.Refused:      "Nothing listens there. Check the port, and that the service has started.",
+	neterr.NoRoute:      "Check that this machine has a route to that address.",
+	neterr.Closed:       "A new load balancer does this until it has its configuration and certificate.",
+	neterr.NotTLS:       "Check the port, or use http:// in url, or plaintext = true for gRPC.",
+	neterr.HandshakeRefused: "Its certificate may not be issued yet. If it wants a client certificate, set client_cert_pem and client_key_pem. " +
+		"With TLS 1.2, check that it has a cipher suite with ECDHE and AES-GCM.",
 	neterr.ClientCertRefused: "Set client_cert_pem and client_key_pem to a certificate that it trusts.",
 	neterr.WrongName:         "The right one may not be issued yet. To test a name at a given address, target the name and put the address in connect_to.",
 	neterr.Expired:           "Renew the certificate, or check this machine's clock.",

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"google.golang.org/grpc"
@@ -17,6 +16,8 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
+	"terraform-provider-readiness/internal/input"
+	"terraform-provider-readiness/internal/transport"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -31,18 +32,18 @@ type GRPC struct {
 }
 
 var (
-	metadataName  = regexp.MustCompile(`^[0-9a-z_.-]+$`)
-	metadataValue = regexp.MustCompile(`^[ -~]*$`)
+	metadataName  = input.LazyRegexp(`^[0-9a-z_.-]+$`)
+	metadataValue = input.LazyRegexp(`^[ -~]*$`)
 )
 
 // CheckMetadata validates request headers by gRPC's rules, which are stricter than HTTP's.
 func CheckMetadata(name, value string) error {
 	switch name = strings.ToLower(name); {
-	case !metadataName.MatchString(name):
+	case !metadataName().MatchString(name):
 		return errors.New("a gRPC header's name may have only letters, digits, hyphens, underscores and dots")
 	case strings.HasPrefix(name, "grpc-"), name == "content-type", name == "te", name == "user-agent":
 		return errors.New("gRPC sets the header " + name + " itself")
-	case !strings.HasSuffix(name, "-bin") && !metadataValue.MatchString(strings.TrimSpace(value)):
+	case !strings.HasSuffix(name, "-bin") && !metadataValue().MatchString(strings.TrimSpace(value)):
 		return errors.New("the value of the header " + name + " must be printable ASCII")
 	}
 	return nil
@@ -67,17 +68,32 @@ func (g GRPC) Check(ctx context.Context) (struct{}, wait.Verdict) {
 		return struct{}{}, advice.Verdict(to.String(), context.DeadlineExceeded)
 	case code == codes.Unavailable && network.first() != nil:
 		verdict := advice.Verdict(to.String(), network.first())
-		if g.Plaintext && !verdict.Has(wait.Unreachable) {
+		if _, fromProxy := wait.Judge(network.first()); g.Plaintext && !fromProxy && !verdict.Has(wait.Unreachable) {
 			verdict.Hint += " If the port wants TLS, remove plaintext."
 		}
 		return struct{}{}, verdict
 	default:
-		return struct{}{}, g.judgeError(code)
+		return struct{}{}, withHTTPCause(g.judgeError(code), err)
 	}
 }
 
+// httpAnswer matches the gRPC library's message for an answer that is HTTP, but not gRPC.
+var httpAnswer = input.LazyRegexp(`^unexpected HTTP status code received from server: (\d{3})`)
+
+// withHTTPCause adds to a verdict what answered in place of gRPC. The library makes up a gRPC status for that.
+func withHTTPCause(verdict wait.Verdict, err error) wait.Verdict {
+	message := status.Convert(err).Message()
+	switch match := httpAnswer().FindStringSubmatch(message); {
+	case match != nil:
+		verdict.Reason += ", because the answer is HTTP " + match[1] + " and not gRPC"
+	case strings.Contains(message, "error reading server preface"):
+		verdict.Reason += ", because the server does not speak HTTP/2"
+	}
+	return verdict
+}
+
 func (g GRPC) call(ctx context.Context, to Address, header http.Header, network *networkErrors) (*health.HealthCheckResponse, error) {
-	scheme, security := "https", credentials.NewTLS(g.tlsConfig())
+	scheme, security := "https", credentials.NewTLS(g.tlsConfig(g.Address.Host))
 	if g.Plaintext {
 		scheme, security = "http", insecure.NewCredentials()
 	}
@@ -86,7 +102,7 @@ func (g GRPC) call(ctx context.Context, to Address, header http.Header, network 
 		if err != nil {
 			return nil, network.record(err)
 		}
-		conn, err := dial(ctx, to, via)
+		conn, err := transport.Connect(ctx, to.String(), via)
 		return conn, network.record(err)
 	}
 	// The dialer decides where to connect, so the target is only a label.
@@ -94,8 +110,8 @@ func (g GRPC) call(ctx context.Context, to Address, header http.Header, network 
 		grpc.WithContextDialer(connect),
 		grpc.WithTransportCredentials(recordingCredentials{TransportCredentials: security, serverName: g.Address.Host, errors: network}),
 		grpc.WithAuthority(cmp.Or(header.Get("Host"), g.authority())),
-		grpc.WithUserAgent(userAgent),
-		grpc.WithMaxHeaderListSize(maxHeaderBytes),
+		grpc.WithUserAgent(transport.UserAgent),
+		grpc.WithMaxHeaderListSize(transport.MaxHeaderBytes),
 	)
 	if err != nil {
 		return nil, err

@@ -80,6 +80,13 @@ func TestGRPCSaysWhyItCannotConnect(t *testing.T) {
 	certificates := ca.Client("gate").TLSConfig().Certificates
 	app := Address{"app.test", "443"}
 	via, _ := httpProxy(t, secure)
+	offering := func(protocols ...string) Address {
+		config := ca.Server().TLSConfig()
+		config.NextProtos = protocols
+		return listen(t, func(conn net.Conn) { io.Copy(io.Discard, tls.Server(conn, config)) })
+	}
+	gateway := addressOfServer(serveTLS(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "s3cret", http.StatusBadGateway) }))
+	web := addressOfServer(serve(t, func(http.ResponseWriter, *http.Request) {}))
 
 	for name, tc := range map[string]struct {
 		probe GRPC
@@ -93,6 +100,10 @@ func TestGRPCSaysWhyItCannotConnect(t *testing.T) {
 		"none":               {GRPC{Address: mutual, Client: Client{Insecure: true}}, wait.Pending, "certificate"},
 		"untrusted":          {GRPC{Address: app, Client: Client{ConnectTo: secure}}, wait.Pending, "untrusted certificate"},
 		"another name":       {GRPC{Address: Address{"other.test", "443"}, Client: Client{ConnectTo: secure, Roots: ca.Pool()}}, wait.Pending, "not valid for other.test"},
+		"no ALPN":            {GRPC{Address: offering(), Client: Client{Insecure: true}}, wait.Pending, "does not offer HTTP/2 in the TLS handshake (ALPN)"},
+		"another protocol":   {GRPC{Address: offering("http/1.1"), Client: Client{Insecure: true}}, wait.Pending, "(ALPN)"},
+		"a gateway's page":   {GRPC{Address: gateway, Client: Client{Insecure: true}}, wait.Pending, "the answer is HTTP 502 and not gRPC"},
+		"HTTP/1.1":           {GRPC{Address: web, Plaintext: true}, wait.Pending, "does not speak HTTP/2"},
 		"closed port":        {GRPC{Address: closedPort(t)}, wait.Pending, "connection refused"},
 		"TLS to plaintext":   {GRPC{Address: serveGRPC(t, health.NewServer())}, wait.Pending, "plaintext = true"},
 		"plaintext to TLS":   {GRPC{Address: secure, Plaintext: true}, wait.Pending, "remove plaintext"},

@@ -1,13 +1,14 @@
 package netprobe
 
 import (
+	"bufio"
 	"compress/gzip"
+	"compress/zlib"
 	"context"
-	"encoding/base64"
 	"io"
 	"maps"
-	"net"
 	"net/http"
+	"net/http/cookiejar"
 	"net/http/httptrace"
 	"net/url"
 	"regexp"
@@ -17,10 +18,14 @@ import (
 
 	"terraform-provider-readiness/internal/expr"
 	"terraform-provider-readiness/internal/neterr"
+	"terraform-provider-readiness/internal/transport"
 	"terraform-provider-readiness/internal/wait"
 )
 
-const maxBodyBytes = 4 << 20
+const (
+	maxBodyBytes = 4 << 20
+	gzipMagic    = "\x1f\x8b"
+)
 
 // Redirects says what a check does with a redirect whose status is not an accepted one.
 type Redirects int
@@ -68,7 +73,8 @@ type reply struct {
 
 // Check sends the request on a new connection and follows its redirects.
 func (h *HTTP) Check(ctx context.Context) (Answer, wait.Verdict) {
-	at := hop{url: h.URL, method: h.Method, body: h.Body, sameOrigin: true}
+	cookies, _ := cookiejar.New(nil) // It never fails.
+	at := hop{url: h.URL, method: h.Method, body: h.Body, sameOrigin: true, cookies: cookies}
 	for {
 		got, verdict, ok := h.send(ctx, at)
 		if !ok {
@@ -112,22 +118,14 @@ func (h *HTTP) send(ctx context.Context, at hop) (reply, wait.Verdict, bool) {
 	if err != nil {
 		return fail(err)
 	}
-	request, err := h.request(ctx, at)
-	if err != nil {
-		return fail(err)
-	}
-	transport := h.transport(ctx, at, via)
-	defer transport.CloseIdleConnections()
-	response, err := transport.RoundTrip(request)
+	response, err := h.roundTrip(ctx, at, via)
 	if err != nil {
 		return fail(err)
 	}
 	defer func() { _ = response.Body.Close() }()
 
 	got := reply{status: response.StatusCode, header: response.Header}
-	if via != nil && got.status == http.StatusProxyAuthRequired {
-		return reply{}, proxyDenial(via), false
-	}
+	at.cookies.SetCookies(at.url, response.Cookies())
 	switch {
 	case h.ReadsBody() && h.accepts(got.status):
 		if err := got.readBody(response); err != nil {
@@ -141,17 +139,24 @@ func (h *HTTP) send(ctx context.Context, at hop) (reply, wait.Verdict, bool) {
 	return got, wait.Verdict{}, true
 }
 
-// readBody reads up to maxBodyBytes of the body. It decodes gzip itself, since Go does so only if the request has no Accept-Encoding of the user's.
+// readBody reads up to maxBodyBytes of the body, and decompresses it.
 func (r *reply) readBody(response *http.Response) (err error) {
-	var body io.Reader = response.Body
+	buffered := bufio.NewReader(response.Body)
+	var body io.Reader = buffered
 	switch strings.ToLower(response.Header.Get("Content-Encoding")) {
-	case "", "identity":
-	case "gzip":
-		if body, err = gzip.NewReader(body); err != nil {
-			return err
+	case "gzip", "x-gzip":
+		// Some servers say gzip of a body that a proxy has already decompressed.
+		if start, _ := buffered.Peek(len(gzipMagic)); string(start) == gzipMagic {
+			body, err = gzip.NewReader(body)
 		}
+	case "deflate":
+		body, err = zlib.NewReader(body)
+	case "", "identity", "none", "utf-8", "utf8":
 	default:
 		r.encoded = true
+	}
+	if err != nil {
+		return err
 	}
 	r.body, err = io.ReadAll(io.LimitReader(body, maxBodyBytes+1))
 	if r.truncated = len(r.body) > maxBodyBytes; r.truncated {
@@ -165,64 +170,35 @@ func (h *HTTP) request(ctx context.Context, at hop) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("User-Agent", userAgent)
+	request.Header.Set("User-Agent", transport.UserAgent)
 	request.Header.Set("Accept", "*/*")
 	request.Header.Set("Cache-Control", "no-cache")
-	if !at.sameOrigin {
-		return request, nil
+	if at.sameOrigin {
+		if err := h.addUserHeaders(ctx, request); err != nil {
+			return nil, err
+		}
 	}
+	if at.url.User != nil && request.Header.Get("Authorization") == "" {
+		request.Header.Set("Authorization", transport.BasicAuth(at.url.User))
+	}
+	for _, cookie := range at.cookies.Cookies(at.url) {
+		request.AddCookie(cookie)
+	}
+	return request, nil
+}
+
+// addUserHeaders adds what only the server that the user named may get.
+func (h *HTTP) addUserHeaders(ctx context.Context, request *http.Request) error {
 	if h.URL.User != nil {
-		request.Header.Set("Authorization", basicAuth(h.URL.User))
+		request.Header.Set("Authorization", transport.BasicAuth(h.URL.User))
 	}
 	header, err := h.headers(ctx)
 	if err != nil {
-		return nil, wait.VerdictOf(err).Err(err)
+		return wait.VerdictOf(err).Err(err)
 	}
 	maps.Copy(request.Header, header)
 	if host := h.Header.Get("Host"); host != "" {
 		request.Host = host
 	}
-	return request, nil
-}
-
-// transport returns a transport for one request. Its connection ends with ctx.
-func (h *HTTP) transport(ctx context.Context, at hop, via *url.URL) *http.Transport {
-	to := h.dialAddress(at.url)
-	transport := &http.Transport{
-		DialContext:            func(context.Context, string, string) (net.Conn, error) { return dial(ctx, to, via) },
-		DisableKeepAlives:      true,
-		ForceAttemptHTTP2:      true,
-		MaxResponseHeaderBytes: maxHeaderBytes,
-	}
-	switch {
-	case at.url.Scheme == "https":
-		transport.TLSClientConfig = h.tlsConfig()
-		if !at.sameOrigin {
-			transport.TLSClientConfig.Certificates = nil
-		}
-	case via != nil && !isSOCKS(via) && to == addressOf(at.url) && h.Header.Get("Host") == "":
-		// Many proxies tunnel only to port 443, so plain HTTP is sent to the proxy as an ordinary request.
-		// The proxy routes that by the Host header, so with connect_to or another Host a tunnel is needed.
-		transport.Proxy = http.ProxyURL(via)
-		transport.DialContext = func(context.Context, string, string) (net.Conn, error) { return dialProxy(ctx, via) }
-	}
-	return transport
-}
-
-// dialAddress returns the address to connect to for u. ConnectTo replaces the host of the gate's own
-// URL, and that URL's port. It does not apply to other hosts and ports that a redirect leads to.
-func (h *HTTP) dialAddress(u *url.URL) Address {
-	to, origin := addressOf(u), addressOf(h.URL)
-	if h.ConnectTo.Host == "" || to.Host != origin.Host {
-		return to
-	}
-	if h.ConnectTo.Port != "" && to.Port == origin.Port {
-		return h.ConnectTo
-	}
-	return Address{Host: h.ConnectTo.Host, Port: to.Port}
-}
-
-func basicAuth(user *url.Userinfo) string {
-	password, _ := user.Password()
-	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
+	return nil
 }

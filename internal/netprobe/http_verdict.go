@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"terraform-provider-readiness/internal/neterr"
+	"terraform-provider-readiness/internal/transport"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -58,9 +58,7 @@ func (h *HTTP) wrongStatus(at hop, got reply) wait.Verdict {
 		wanted = strings.Join(codes, " or ")
 	}
 	verdict := wait.Pendingf("%s, want %s", statusText(got.status), wanted)
-	if got.status == http.StatusTooManyRequests || got.status == http.StatusServiceUnavailable {
-		verdict.Pacing.RetryAfter = neterr.RetryAfter(got.header)
-	}
+	verdict = transport.WithRetryAfter(verdict, got.status, got.header)
 	refused := got.status == http.StatusUnauthorized || got.status == http.StatusForbidden
 	switch {
 	case got.isRedirect():
@@ -79,6 +77,8 @@ func (h *HTTP) wrongStatus(at hop, got reply) wait.Verdict {
 		return verdict.Hintf("Check the path, and that the load balancer or ingress has a route for this host.")
 	case got.status == http.StatusMethodNotAllowed:
 		return verdict.Hintf("The server does not take %s on this path: check method.", at.method)
+	case got.status == http.StatusUnsupportedMediaType:
+		return verdict.Hintf("Set Content-Type in request_headers: the gate sends none by itself.")
 	case got.status == http.StatusBadRequest && at.url.Scheme == "http":
 		return verdict.Hintf("A port that wants TLS answers plain HTTP in this way: try https://. Otherwise check the request's headers and body.")
 	case got.status >= http.StatusInternalServerError:

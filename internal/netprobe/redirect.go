@@ -9,12 +9,8 @@ import (
 	"terraform-provider-readiness/internal/wait"
 )
 
-const maxRedirects = 10
-
-var redirectStatuses = []int{
-	http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther,
-	http.StatusTemporaryRedirect, http.StatusPermanentRedirect,
-}
+// maxRedirects is the same as for curl.
+const maxRedirects = 50
 
 // hop is one request in a chain of redirects.
 type hop struct {
@@ -25,10 +21,12 @@ type hop struct {
 	// sameOrigin says that the chain has not left the server that the user named. Only that server gets the
 	// user's headers, body and client certificate.
 	sameOrigin bool
+	// cookies are those that the chain has set so far. A check starts with none.
+	cookies http.CookieJar
 }
 
 func (r reply) isRedirect() bool {
-	return r.header.Get("Location") != "" && slices.Contains(redirectStatuses, r.status)
+	return r.header.Get("Location") != "" && r.status/100 == 3
 }
 
 func (h *HTTP) follows(got reply) bool {
@@ -37,7 +35,7 @@ func (h *HTTP) follows(got reply) bool {
 
 // target resolves a Location header.
 func (at hop) target(location string) (*url.URL, bool) {
-	u, err := at.url.Parse(location)
+	u, err := at.url.Parse(escapeURL(location))
 	if err == nil {
 		u, err = ParseURL(u.String())
 	}
@@ -54,9 +52,13 @@ func (h *HTTP) redirect(at hop, got reply) (hop, wait.Verdict, bool) {
 	if !ok {
 		return stop("%s redirects to something that is not an HTTP URL", statusText(got.status))
 	}
-	next := hop{url: to, method: at.method, body: at.body, redirects: at.redirects + 1, sameOrigin: at.sameOrigin && sameServer(at.url, to)}
-	if got.status != http.StatusTemporaryRedirect && got.status != http.StatusPermanentRedirect && at.method != http.MethodHead {
-		next.method, next.body = http.MethodGet, ""
+	next := at
+	next.url = to
+	next.redirects++
+	next.sameOrigin = at.sameOrigin && sameServer(at.url, to)
+	if becomesGet(at.method, got.status) {
+		next.method = http.MethodGet
+		next.body = ""
 	}
 	switch {
 	case next.redirects > maxRedirects:
@@ -68,6 +70,14 @@ func (h *HTTP) redirect(at hop, got reply) (hop, wait.Verdict, bool) {
 		return stop("redirected to %s, and connect_to does not go from https to http", DisplayURL(to))
 	}
 	return next, wait.Verdict{}, true
+}
+
+// becomesGet reports whether a redirect turns a request into a GET, as it does for curl and browsers.
+func becomesGet(method string, status int) bool {
+	if status == http.StatusSeeOther {
+		return method != http.MethodHead
+	}
+	return method == http.MethodPost && (status == http.StatusMovedPermanently || status == http.StatusFound)
 }
 
 // sameServer reports whether what was sent to one URL may be sent to the next: they have one

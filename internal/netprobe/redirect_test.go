@@ -168,5 +168,5 @@ func TestRedirectedBody(t *testing.T) {
 
 func TestRedirectLoop(t *testing.T) {
 	server := serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/", http.StatusFound) })
-	waittest.Want(t, checkHTTP(t, get(server.URL)), wait.Pending, "more than 10 redirects")
+	waittest.Want(t, checkHTTP(t, get(server.URL)), wait.Pending, "more than 50 redirects")
 }

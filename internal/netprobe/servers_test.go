@@ -16,6 +16,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"terraform-provider-readiness/internal/transport"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -73,7 +74,7 @@ func listen(t *testing.T, serve func(net.Conn)) Address {
 func closedPort(t *testing.T) Address {
 	t.Helper()
 	server := listen(t, func(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) })
-	return must(ParseAddress(must(dialDirect(t.Context(), server)).LocalAddr().String()))
+	return must(ParseAddress(must(transport.Connect(t.Context(), server.String(), nil)).LocalAddr().String()))
 }
 
 func serve(t *testing.T, handler http.HandlerFunc) *httptest.Server {
@@ -106,11 +107,11 @@ func httpProxy(t *testing.T, upstream Address) (*url.URL, *recorder[string]) {
 			return
 		}
 		seen.add(request.Method + " " + request.RequestURI)
-		if request.Header.Get("Proxy-Authorization") != basicAuth(user) {
+		if request.Header.Get("Proxy-Authorization") != transport.BasicAuth(user) {
 			_, _ = io.WriteString(client, "HTTP/1.1 407 No\r\n\r\n")
 			return
 		}
-		server, err := dialDirect(t.Context(), upstream)
+		server, err := transport.Connect(t.Context(), upstream.String(), nil)
 		switch {
 		case err != nil:
 			_, _ = io.WriteString(client, "HTTP/1.1 502 No\r\n\r\n")
@@ -139,7 +140,7 @@ func socksProxy(t *testing.T, upstream Address) (*url.URL, *recorder[string]) {
 		_, _ = client.Write([]byte{5, 0})
 		name, port := read(read(5)[4]), read(2)
 		seen.add(string(name) + ":" + strconv.Itoa(int(port[0])<<8|int(port[1])))
-		server, err := dialDirect(t.Context(), upstream)
+		server, err := transport.Connect(t.Context(), upstream.String(), nil)
 		if err != nil {
 			_, _ = client.Write([]byte{5, 5, 0, 1, 0, 0, 0, 0, 0, 0})
 			return

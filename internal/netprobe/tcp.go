@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 
+	"terraform-provider-readiness/internal/transport"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -20,7 +21,7 @@ func (t TCP) Check(ctx context.Context) (struct{}, wait.Verdict) {
 	defer disconnect()
 	via, err := proxyFor(t.Proxy, "", t.Address)
 	if err == nil {
-		_, err = dial(ctx, t.Address, via)
+		_, err = transport.Connect(ctx, t.Address.String(), via)
 	}
 	if err != nil {
 		return struct{}{}, advice.Verdict(t.Address.String(), err)

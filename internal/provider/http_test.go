@@ -220,8 +220,11 @@ func TestHTTPSignOnPageOnAnotherHostIsPendingAndSecretsStayHidden(t *testing.T) 
 		result.WantError("/(sensitive)/up will not be ready", "json.build is the value in the expression")
 		shown += result.Stdout + result.Stderr + result.Progress
 
-		configure(`timeouts { create = "0s" }`)
-		w.TryApply().WantError("that is another host than app.localhost", "follow_redirects = true")
+		configure("")
+		apply := w.StartApply()
+		apply.AwaitProgress("that is another host than app.localhost")
+		apply.Interrupt()
+		apply.Wait().WantError("interrupted")
 
 		configure("follow_redirects = true")
 		result = w.Apply().WantNoWarnings()
