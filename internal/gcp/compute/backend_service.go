@@ -20,7 +20,8 @@ var BackendGroupKinds = []resourcename.Kind{resourcename.InstanceGroups, resourc
 type BackendHealth struct {
 	Client  *gcp.Client
 	Service resourcename.Name
-	// Groups limits the count to these groups, which must all be backends. If it is empty, all backends are counted.
+	// Groups limits the count to these groups, which must all be backends. If it is empty, all backends that are not drained are
+	// counted.
 	Groups     []resourcename.Name
 	MinHealthy int
 
@@ -28,11 +29,21 @@ type BackendHealth struct {
 }
 
 type backendService struct {
-	Backends        []backend `json:"backends"`
-	HealthChecks    []string  `json:"healthChecks"`
-	Scheme          string    `json:"loadBalancingScheme"`
-	AddressFamilies string    `json:"ipAddressSelectionPolicy"`
+	Backends        []serviceBackend `json:"backends"`
+	HealthChecks    []string         `json:"healthChecks"`
+	Region          string           `json:"region"`
+	Scheme          string           `json:"loadBalancingScheme"`
+	AddressFamilies string           `json:"ipAddressSelectionPolicy"`
 }
+
+// serviceBackend is a backend with its share of the traffic.
+type serviceBackend struct {
+	backend
+	// CapacityScaler is nil if it has its default of 1, or does not apply to the kind of load balancer.
+	CapacityScaler *float64 `json:"capacityScaler"`
+}
+
+func (b serviceBackend) isDrained() bool { return b.CapacityScaler != nil && *b.CapacityScaler == 0 }
 
 type groupHealth struct {
 	Statuses []endpointHealth `json:"healthStatus"`
@@ -110,7 +121,7 @@ func (b backend) isGroup(group resourcename.Name) bool {
 func (s backendService) selectBackends(groups []resourcename.Name) ([]backend, wait.Verdict) {
 	var absent []string
 	for _, group := range groups {
-		if !slices.ContainsFunc(s.Backends, func(b backend) bool { return b.isGroup(group) }) {
+		if !slices.ContainsFunc(s.Backends, func(b serviceBackend) bool { return b.isGroup(group) }) {
 			absent = append(absent, readCall(group).What)
 		}
 	}
@@ -124,9 +135,24 @@ func (s backendService) selectBackends(groups []resourcename.Name) ([]backend, w
 		return nil, wait.Failedf("the service has no health check, so Google reports no health").
 			Hintf("That is normal with serverless and internet NEGs. Wait for the load balancer's URL with readiness_http.")
 	}
-	return slices.DeleteFunc(slices.Clone(s.Backends), func(b backend) bool {
-		return len(groups) > 0 && !slices.ContainsFunc(groups, b.isGroup)
-	}), wait.Readyf("the service has the backends")
+	var counted []backend
+	for _, b := range s.Backends {
+		// A drained group counts only if it is named, as when it is checked before it gets traffic.
+		drained := b.isDrained() && s.scalesCapacity()
+		if slices.ContainsFunc(groups, b.isGroup) || (len(groups) == 0 && !drained) {
+			counted = append(counted, b.backend)
+		}
+	}
+	if counted == nil {
+		return nil, wait.Pendingf("every backend is drained: its capacity_scaler is 0").
+			Hintf("To wait for a drained group to be healthy, name it in groups.")
+	}
+	return counted, wait.Readyf("the service has the backends")
+}
+
+// scalesCapacity is false for the schemes of passthrough load balancers, which ignore the capacity scaler.
+func (s backendService) scalesCapacity() bool {
+	return s.Scheme != "INTERNAL" && (s.Scheme != "EXTERNAL" || s.Region == "")
 }
 
 func (s backendService) judgeHealth(backends []backend, health []fetchResult[groupHealth], minHealthy int) wait.Verdict {

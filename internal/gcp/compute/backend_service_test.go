@@ -18,6 +18,11 @@ func TestBackendHealth(t *testing.T) {
 			{Group: group.ID(), Healthy: inGroup, Unhealthy: 1}, {Group: neg.ID(), Healthy: inNEG},
 		}}
 	}
+	drained := both(0, 5)
+	drained.Backends[1].Drained = true
+	allDrained := googlesim.BackendService{Name: "web", Backends: drained.Backends[1:]}
+	passthrough := drained
+	passthrough.Scheme = "INTERNAL"
 	serverless := backendsOf("web", neg)
 	serverless.NoHealthCheck = true
 	for name, c := range map[string]struct {
@@ -31,6 +36,10 @@ func TestBackendHealth(t *testing.T) {
 		"empty zone":           {both(1, 0), nil, 1, wait.Ready, "1 of 2"},
 		"unhealthy":            {both(0, 0), nil, 1, wait.Pending, `instance group "grp" in us-central1-a: 0 of 1 healthy`},
 		"only the named group": {both(0, 5), []string{group.ID()}, 1, wait.Pending, "0 of 1"},
+		"drained":              {drained, nil, 1, wait.Pending, "0 of 1"},
+		"drained and named":    {drained, []string{neg.ID()}, 1, wait.Ready, "5 of 5"},
+		"all drained":          {allDrained, nil, 1, wait.Pending, "name it in groups"},
+		"scaler has no effect": {passthrough, nil, 1, wait.Ready, "5 of 6"},
 		"manager":              {both(1, 0), []string{manager.ID()}, 1, wait.Ready, ""},
 		"named twice":          {both(1, 0), []string{manager.ID(), group.ID()}, 2, wait.Pending, "1 of 2"},
 		"too few":              {both(0, 1), []string{neg.ID()}, 2, wait.Pending, "fewer endpoints than min_healthy"},

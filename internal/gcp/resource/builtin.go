@@ -29,12 +29,17 @@ func (t Target) Judge(object map[string]any) (string, wait.Verdict) {
 			Hintf(`If it only has to exist, set ready_when = "true".`)
 	case rule == nil:
 		rule = &guess
-	case hasState && !slices.ContainsFunc(rule.Checks, func(c Check) bool { return !slices.Equal(c.Ready, []string{Unset}) }):
+	case hasState && !rule.hasState(guess.Checks[0].Field):
 		// The API has added a state to this kind since the table was generated.
 		rule = &Criteria{Checks: slices.Concat(rule.Checks, guess.Checks), Causes: guess.Causes}
 	}
 	// While Google is reconciling, a failure may be left over from the previous change.
 	return Criteria{Checks: slices.Concat([]Check{notReconciling}, rule.Checks), Causes: rule.Causes}.Judge(object)
+}
+
+// hasState reports whether the criteria read the given state field, or need some other field to have a value.
+func (r Criteria) hasState(field string) bool {
+	return slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Field == field || !slices.Contains(c.Ready, Unset) })
 }
 
 // guessRule builds a rule for a kind that has no built-in rule, using only states that mean the same in every API. It

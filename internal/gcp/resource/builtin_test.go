@@ -55,6 +55,9 @@ var responsesByName = map[string][]response{
 		ready(`{"status": {"isStable": true, "versionTarget": {"isReached": true}}}`, "true"),
 		pending(`{"status": {"isStable": false, "versionTarget": {"isReached": true}}}`, "status.isStable is false"),
 		pending(`{"status": {"isStable": true, "versionTarget": {}}}`, "isReached is false"),
+		pending(`{"updatePolicy": {"type": "PROACTIVE"}, "status": {"isStable": true, "versionTarget": {}}}`, "isReached is false"),
+		ready(`{"updatePolicy": {"type": "OPPORTUNISTIC"}, "allInstancesConfig": {}, "status": {"isStable": true, "versionTarget": {}}}`, "true"),
+		pending(`{"updatePolicy": {"type": "OPPORTUNISTIC"}, "status": {"versionTarget": {}}}`, "isStable is false"),
 	},
 	"//compute.googleapis.com/" + zonal + "operations/o": {
 		ready(`{"status": "DONE"}`, "DONE"),
@@ -130,6 +133,44 @@ var responsesByName = map[string][]response{
 		failed(`{"done": true, "error": {"code": 3}}`, "error is set"),
 	},
 	"//monitoring.googleapis.com/projects/p/metricDescriptors/logging.googleapis.com/user/errors": {ready(`{}`, "")},
+	"//networkmanagement.googleapis.com/projects/p/locations/global/connectivityTests/t": {
+		ready(`{"reachabilityDetails": {"result": "REACHABLE"}}`, "REACHABLE"),
+		pending(`{"reachabilityDetails": {"result": "UNREACHABLE", "traces": [{"steps": [{"drop": {"cause": "FIREWALL_RULE"}}]}]}}`, "UNREACHABLE: FIREWALL_RULE"),
+		pending(`{"roundTrip": true, "reachabilityDetails": {"result": "REACHABLE"}}`, "returnReachabilityDetails.result is not set"),
+		pending(`{"name": "t"}`, "is not set"),
+	},
+	"//datastream.googleapis.com/" + regional + "streams/s": {
+		pending(`{"state": "FAILED", "errors": [{"message": "no route"}]}`, "FAILED: no route"),
+		failed(`{"state": "FAILED_PERMANENTLY"}`, "PERMANENTLY"),
+	},
+	"//datamigration.googleapis.com/" + regional + "migrationJobs/j": {
+		ready(`{"type": "CONTINUOUS", "state": "RUNNING", "phase": "CDC"}`, "RUNNING"),
+		ready(`{"type": "CONTINUOUS", "state": "COMPLETED"}`, "COMPLETED"),
+		pending(`{"type": "CONTINUOUS", "state": "RUNNING", "phase": "FULL_DUMP"}`, "FULL_DUMP"),
+		pending(`{"type": "CONTINUOUS", "state": "STOPPED", "phase": "CDC"}`, "STOPPED"),
+		pending(`{"type": "ONE_TIME", "state": "RUNNING", "phase": "FULL_DUMP"}`, "RUNNING"),
+		failed(`{"type": "CONTINUOUS", "state": "FAILED", "phase": "CDC"}`, "FAILED"),
+	},
+	"//appengine.googleapis.com/apps/p/domainMappings/a.example": {
+		ready(`{"sslSettings": {"certificateId": "1"}}`, ""),
+		pending(`{"sslSettings": {"pendingManagedCertificateId": "2"}}`, "pendingManagedCertificateId is set"),
+	},
+	"//bigquery.googleapis.com/projects/p/datasets/d/tables/t": {
+		ready(`{"type": "TABLE"}`, ""),
+		ready(`{"tableReplicationInfo": {"replicationStatus": "REPLICATION_STATUS_UNSPECIFIED"}}`, ""),
+		pending(`{"tableReplicationInfo": {"replicationStatus": "PERMISSION_DENIED"}}`, "PERMISSION_DENIED"),
+		pending(`{"state": "CREATING"}`, "CREATING"),
+	},
+	"//testing.googleapis.com/projects/p/testMatrices/m": {
+		ready(`{"state": "FINISHED", "outcomeSummary": "SUCCESS"}`, "FINISHED"),
+		failed(`{"state": "FINISHED", "outcomeSummary": "FAILURE"}`, "FAILURE"),
+	},
+	"//dlp.googleapis.com/projects/p/locations/us/tableDataProfiles/t": {
+		ready(`{"state": "DONE", "profileStatus": {"status": {}}}`, "DONE"),
+		failed(`{"state": "DONE", "profileStatus": {"status": {"code": 7, "message": "No access."}}}`, "No access."),
+	},
+	"//oracledatabase.googleapis.com/" + regional + "goldengateDeployments/d": {ready(`{"properties": {"lifecycleState": "ACTIVE"}}`, "ACTIVE")},
+	"//iam.googleapis.com/projects/p/roles/r":                                 {ready(`{"stage": "GA"}`, ""), pending(`{"stage": "DISABLED"}`, "DISABLED"), failed(`{"deleted": true}`, "deleted")},
 	"gs://assets": {
 		ready(`{"name": "assets"}`, ""),
 		pending(`{"name": "assets", "state": "CREATING"}`, "CREATING"),

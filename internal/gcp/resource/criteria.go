@@ -10,7 +10,8 @@ import (
 
 // Special entries in the Ready and Failed lists of a Check.
 const (
-	// Unset matches a field that is absent, empty, false or zero. Google leaves such fields out.
+	// Unset matches a field that is absent, empty, false or zero. Google leaves such fields out, but some APIs send
+	// the zero of an enum, such as STATE_UNSPECIFIED, so it matches that too.
 	Unset = ""
 	// Set matches every other value.
 	Set = "*"
@@ -77,7 +78,10 @@ func (c Check) judge(object map[string]any) (wait.State, string) {
 }
 
 func matchesAny(values []string, value string) bool {
-	return slices.Contains(values, value) || (value != Unset && slices.Contains(values, Set))
+	if value == Unset || strings.HasSuffix(value, "_UNSPECIFIED") {
+		return slices.Contains(values, value) || slices.Contains(values, Unset)
+	}
+	return slices.Contains(values, value) || slices.Contains(values, Set)
 }
 
 // stateName matches values that look like a state, and so are safe to quote. Other text could be a secret.
@@ -117,7 +121,7 @@ func (r Criteria) Judge(object map[string]any) (string, wait.Verdict) {
 		}
 		state, value := check.judge(object)
 		switch {
-		case state == wait.Ready && readyValue == Unset && stateName.MatchString(value):
+		case state == wait.Ready && readyValue == Unset && stateName.MatchString(value) && slices.Contains(check.Ready, value):
 			readyValue, verdict.Reason = value, check.describe(value)
 		case state != wait.Ready && problems == nil:
 			verdict.State, verdict.Hint = state, check.hint(state)

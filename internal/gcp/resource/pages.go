@@ -20,10 +20,14 @@ const maxPages = 100
 // unreachableFields are the fields in which a list response names the locations that it could not read.
 var unreachableFields = []string{"unreachable", "unreachables", "unreachableLocations", "unreachableResources", "failedLocations", "missingZones"}
 
-// readPages returns every page of a response merged into one, and the number of requests that it made.
-func readPages(ctx context.Context, client *gcp.Client, call gcp.Call) (map[string]any, int, error) {
+// readPages returns every page of a response merged into one, and the number of requests that it made. Unless
+// needsEveryLocation is set, it asks for and accepts a response that leaves out an unreachable location.
+func readPages(ctx context.Context, client *gcp.Client, call gcp.Call, needsEveryLocation bool) (map[string]any, int, error) {
 	merged := map[string]any{}
 	query := url.Values{}
+	if !needsEveryLocation {
+		query.Set("returnPartialSuccess", "true")
+	}
 	maps.Copy(query, call.Query)
 	call.Query = query
 	for pages := 1; ; pages++ {
@@ -34,7 +38,7 @@ func readPages(ctx context.Context, client *gcp.Client, call gcp.Call) (map[stri
 			verdict.State, verdict.Cause, verdict.Reason = wait.Pending, 0, "a later page of the list could not be read: "+verdict.Reason
 			err = verdict.Err(nil)
 		}
-		if err == nil {
+		if err == nil && needsEveryLocation {
 			err = checkComplete(page)
 		}
 		if err != nil {

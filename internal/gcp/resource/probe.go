@@ -40,7 +40,40 @@ type Result struct {
 
 // Check reads the target and judges it. For a list, it reads every page.
 func (p Probe) Check(ctx context.Context) (Result, wait.Verdict) {
-	object, pages, err := readPages(ctx, p.Client, p.call())
+	if p.Target.meanings != nil {
+		return p.checkMeanings(ctx)
+	}
+	result, verdict, _ := p.check(ctx)
+	return result, verdict
+}
+
+// checkMeanings judges the first meaning of an ambiguous id that exists.
+func (p Probe) checkMeanings(ctx context.Context) (Result, wait.Verdict) {
+	var (
+		paths    []string
+		refusals []wait.Verdict
+	)
+	for _, meaning := range p.Target.meanings {
+		p.Target = meaning
+		result, verdict, err := p.check(ctx)
+		if !gcp.IsClientError(err) {
+			return result, verdict
+		}
+		paths = append(paths, "/"+meaning.Path())
+		refusals = append(refusals, verdict)
+	}
+	// A wrong meaning is denied or invalid, so a 404 is the better explanation.
+	verdict := refusals[0]
+	if i := slices.IndexFunc(refusals, func(v wait.Verdict) bool { return v.Has(wait.NotFound) }); i >= 0 {
+		verdict = refusals[i]
+	}
+	return Result{}, verdict.Detailf("%s", wait.All(refusals...).Reason).
+		Hintf("The id was tried as %s. To name only one of these, write its path.", strings.Join(paths, " and as "))
+}
+
+// check also returns the error of the read.
+func (p Probe) check(ctx context.Context) (Result, wait.Verdict, error) {
+	object, pages, err := readPages(ctx, p.Client, p.call(), p.needsEveryLocation())
 	var (
 		result  Result
 		verdict wait.Verdict
@@ -55,7 +88,14 @@ func (p Probe) Check(ctx context.Context) (Result, wait.Verdict) {
 		verdict.Identity = cmp.Or(textAt(object, "uid"), textAt(object, "createTime"), textAt(object, "creationTimestamp"))
 	}
 	verdict.Pacing.MinInterval = time.Duration(pages) * ReadInterval
-	return result, verdict
+	return result, verdict, err
+}
+
+// needsEveryLocation is false for a fleet feature under the built-in rule, which does not read the clusters' states.
+func (p Probe) needsEveryLocation() bool {
+	isFeature := p.Target.API == "gkehub" && p.Target.kind.pattern == "projects/*/locations/*/features/*"
+	hasExpression := p.Rule.ReadyWhen != nil || p.Rule.FailedWhen != nil || len(p.Rule.Outputs) > 0
+	return !isFeature || hasExpression
 }
 
 func (p Probe) call() gcp.Call {

@@ -69,7 +69,7 @@ func TestAWrongURLDoesNotReadAsAMissingResource(t *testing.T) {
 		{instances + "/cache", "pubsub", ""}:                                       {"service pubsub has no known collection", "redis"},
 		{instances + "z/cache", "redis", ""}:                                       {"service redis has no known collection"},
 		{"projects/demo-project/regions/us-central1/Instances/cache", "redis", ""}: {"looks like projects/*/locations/*/instances/*"},
-		{"demo-project/main", "spanner", ""}:                                       {"If name is a Terraform id, write the path"},
+		{"demo-project/main", "redis", ""}:                                         {"If name is a Terraform id, write the path"},
 		{instances + "/cache", "redis", "v7"}:                                      {"v7 is not a known version", "v1, v1beta1"},
 	} {
 		probe := newProbe(t, client, address, "")
@@ -168,4 +168,27 @@ func TestTheFieldsParameterCannotHideWhatDecides(t *testing.T) {
 			t.Errorf("%+v: got %v", test, err)
 		}
 	}
+}
+
+func TestASpannerIDNamesAnInstanceOrADatabase(t *testing.T) {
+	const shop = "v1/projects/demo-project/instances/shop"
+	spanner := func(path, state string) googlesim.Document {
+		return googlesim.Document{Service: "spanner", Path: path, Body: `{"state": "` + state + `"}`}
+	}
+	_, client := gcptest.New(t, googlesim.Project{Name: "other"},
+		spanner(shop, "READY"), spanner(shop+"/databases/orders", "CREATING"), spanner("v1/projects/other/instances/main", "CREATING"))
+	probe := func(id string) Probe { return newProbe(t, client, Address{Name: id, Service: "spanner"}, "") }
+	wantCheck(t, probe("demo-project/shop"), wait.Ready)
+	wantCheck(t, probe("other/main"), wait.Pending, "CREATING")
+	wantCheck(t, probe("shop/orders"), wait.Pending, "CREATING")
+	wantCheck(t, probe("shop/absent"), wait.Pending, "was not found", shop+"/databases/absent", "/v1/projects/shop/instances/absent")
+}
+
+func TestAnOutageHoldsAFleetFeatureOnlyIfAnExpressionMayReadItsClusters(t *testing.T) {
+	feature := googlesim.Feature{Name: "servicemesh"}
+	sim, client := gcptest.New(t, feature)
+	sim.Set(func(s *googlesim.Settings) { s.Unreachable = []string{"regions/asia-east1"} })
+	address := Address{Name: feature.ID(), Service: "gkehub"}
+	wantCheck(t, newProbe(t, client, address, ""), wait.Ready)
+	wantCheck(t, newProbe(t, client, address, "!has(object.membershipStates)"), wait.Pending)
 }

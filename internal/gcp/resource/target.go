@@ -37,6 +37,8 @@ type Target struct {
 
 	name []string
 	kind kind
+	// meanings are the targets that an ambiguous id can stand for, in the order in which they are tried.
+	meanings []Target
 }
 
 // Locate works out the API, the host and the URL path of an address. It does no I/O,
@@ -46,11 +48,29 @@ func Locate(address Address, client *gcp.Client) (Target, error) {
 	if err != nil {
 		return Target{}, &ArgumentError{"name", err}
 	}
+	if t.API == "" && address.Service == "" && isProjectServiceID(t.name) {
+		address.Service = "serviceusage"
+	}
 	if err := t.setService(address.Service, client.Universe()); err != nil {
 		return Target{}, &ArgumentError{"service", err}
 	}
+	project := client.Defaults().Project
+	if t.Prefix == "" && t.API == "spanner" && len(t.name) == 2 && t.name[0] != "projects" {
+		for _, name := range spannerNames(t.name, project) {
+			meaning := Target{API: t.API, Subdomain: t.Subdomain, name: name}
+			meaning.kind, meaning.Prefix = selectKind(t.API, kindsOf(t.API, name), address.Version)
+			t.meanings = append(t.meanings, meaning)
+		}
+		return t, nil
+	}
 	if t.Prefix == "" {
-		t.name = fromTerraformID(t.API, t.name)
+		t.name = fromTerraformID(t.API, t.name, project)
+	}
+	// The ids of BigLake's catalogs, such as hive/v1beta/projects/…, start with their own version.
+	if t.Prefix == "" && t.API == "biglake" && len(t.name) > 2 && versionPattern.MatchString(t.name[1]) {
+		if err := t.cutPrefix(); err != nil {
+			return Target{}, &ArgumentError{"name", err}
+		}
 	}
 	kinds := kindsOf(t.API, t.name)
 	if len(t.name) == 1 && kinds == nil && t.Prefix == "" {

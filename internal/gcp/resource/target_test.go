@@ -155,3 +155,31 @@ func TestNoNameLeadsToAnotherHost(t *testing.T) {
 		t.Errorf("only %d names were accepted, so this shows little", accepted)
 	}
 }
+
+func TestTheIDThatTerraformGivesIsEnough(t *testing.T) {
+	client := gcp.NewClient(gcp.Settings{Project: "shop"})
+	for _, test := range []struct{ service, id, want string }{
+		{"iam", "folders/1/locations/global/policyBindings/b", "iam/v3/ID"},
+		{"iam", "organizations/1/locations/global/principalAccessBoundaryPolicies/p", "iam/v3/ID"},
+		{"iam", "cloudresourcemanager.googleapis.com%2Fprojects%2Fp/deny", "iam/v2/policies/cloudresourcemanager.googleapis.com%2Fprojects%2Fp/denypolicies/deny"},
+		{"securitycenter", "organizations/1/locations/global/notificationConfigs/n", "securitycenter/v2/ID"},
+		{"securitycenter", "projects/p/locations/global/muteConfigs/m", "securitycenter/v2/ID"},
+		{"securitycenter", "organizations/1/muteConfigs/m", "securitycenter/v1/ID"},
+		{"chronicle", "projects/p/locations/us/instances/i/rules/r", "us-chronicle/v1/ID"},
+		{"assuredworkloads", "organizations/1/locations/us-west1/workloads/w", "us-west1-assuredworkloads/v1/ID"},
+		{"storage", "projects/p/locations/global/intelligenceConfig", "storage/v2/ID"},
+		{"", "p/redis.googleapis.com", "serviceusage/v1/projects/p/services/redis.googleapis.com"},
+		{"serviceusage", "p/redis.googleapis.com", "serviceusage/v1/projects/p/services/redis.googleapis.com"},
+		{"sqladmin", "db", "sqladmin/v1/projects/shop/instances/db"},
+		{"appengine", "shop", "appengine/v1/apps/shop"},
+		{"biglake", "hive/v1beta/projects/p/catalogs/c", "biglake/ID"},
+	} {
+		target, err := Locate(Address{Name: test.id, Service: test.service}, client)
+		if got, want := target.Subdomain+"/"+target.Path(), strings.Replace(test.want, "ID", test.id, 1); err != nil || got != want {
+			t.Errorf("%s: got %s (%v), want %s", test.id, got, err, want)
+		}
+		if target.kind.rule == nil && test.service != "biglake" {
+			t.Errorf("%s has no rule", test.id)
+		}
+	}
+}

@@ -127,12 +127,16 @@ func WantFields[T any](t testing.TB, d Document, schemas ...string) {
 }
 
 var jsonTypes = map[reflect.Kind]string{
-	reflect.String: "string", reflect.Int: "integer", reflect.Bool: "boolean", reflect.Slice: "array", reflect.Struct: "object",
+	reflect.String: "string", reflect.Int: "integer", reflect.Bool: "boolean", reflect.Float64: "number",
+	reflect.Slice: "array", reflect.Struct: "object",
 }
 
 // compare checks a Go type against the fields that it may be decoded from.
 func (d Document) compare(t testing.TB, name string, goType reflect.Type, candidates []field) {
 	t.Helper()
+	if goType.Kind() == reflect.Pointer {
+		goType = goType.Elem()
+	}
 	if reflect.PointerTo(goType).Implements(reflect.TypeFor[json.Unmarshaler]()) && len(candidates) > 0 {
 		return
 	}

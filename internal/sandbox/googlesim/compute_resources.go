@@ -105,6 +105,8 @@ type Backend struct {
 	// Group is the id of an instance group or a NEG.
 	Group              string
 	Healthy, Unhealthy int
+	// Drained gives it a capacityScaler of 0.
+	Drained bool
 }
 
 // ID implements Resource.
@@ -113,7 +115,12 @@ func (b BackendService) ID() string { return computeID(b.Project, b.Region, "bac
 func (b BackendService) fields() object {
 	fields := object{
 		"description": b.Description, "loadBalancingScheme": b.Scheme, "network": link(networkID(b.Network, b.Project)),
-		"backends": each(b.Backends, func(backend Backend) object { return object{"group": link(backend.Group)} }),
+		"backends": each(b.Backends, func(backend Backend) object {
+			if backend.Drained {
+				return object{"group": link(backend.Group), "capacityScaler": always(0)}
+			}
+			return object{"group": link(backend.Group)}
+		}),
 	}
 	if !b.NoHealthCheck {
 		fields["healthChecks"] = []string{link(cmp.Or(b.HealthCheck, computeID(b.Project, b.Region, "healthChecks", b.Name)))}

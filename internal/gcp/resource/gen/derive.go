@@ -13,6 +13,7 @@ var stateFields = []string{
 	"properties.state", "properties.lifecycleState", "resourceStatus.state", "corpusStatus.state", "fileStatus.state",
 	"jobState", "executionState", "runtimeState", "rolloutState", "renderState", "reportGenerationState", "encryptionState", "testState",
 	"servingStatus", "servingState", "indexingStatus", "certificateStatus", "installationState.stage", "latestStatusDetail.state",
+	"resource.state", "resource.status", "image.status", "operationalState.state",
 }
 
 // causeFields are where Google explains a state, at the top level or beside the state.
@@ -33,19 +34,33 @@ var unexplainedFields = []string{"state", "status", "endTime", "completionTime",
 
 // derive makes a rule from the schema of a kind. It returns nil if the schema is not enough to go by.
 func derive(r read) *resource.Criteria {
-	rule := new(resource.Criteria)
+	rule := deriveFromState(r)
+	if rule != nil && len(rule.Checks) == len(deletionChecks(r)) && r.showsProgress() {
+		return nil
+	}
+	return rule
+}
+
+// deletionChecks fail a resource that is only kept so that it can be restored.
+func deletionChecks(r read) []resource.Check {
+	var checks []resource.Check
 	if r.has("deleteTime") {
-		rule.Checks = append(rule.Checks, failsIfSet("deleteTime"))
+		checks = append(checks, failsIfSet("deleteTime"))
 	}
 	if r.isBool("deleted") {
-		rule.Checks = append(rule.Checks, failsIfSet("deleted"))
+		checks = append(checks, failsIfSet("deleted"))
 	}
+	return checks
+}
 
+// deriveFromState makes a rule from the kind's state field. It returns nil if that field cannot be understood.
+func deriveFromState(r read) *resource.Criteria {
+	rule := &resource.Criteria{Checks: deletionChecks(r)}
 	index := slices.IndexFunc(stateFields, func(field string) bool { return r.has(field) && r.field(field).Enum != nil })
 	switch {
 	case index >= 0:
 		field := stateFields[index]
-		ready, failed := classify(r.field(field).Enum)
+		ready, failed := classify(r.field(field))
 		if ready == nil {
 			return nil
 		}

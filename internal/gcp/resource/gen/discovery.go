@@ -45,7 +45,7 @@ type parameter struct {
 type schema struct {
 	Ref                         string `json:"$ref"`
 	Type, Description           string
-	Enum                        []string
+	Enum, EnumDescriptions      []string
 	Properties                  map[string]*schema
 	Items, AdditionalProperties *schema
 }

@@ -19,9 +19,14 @@ const (
 
 // handWritten are the rules for kinds whose schema misleads derive, or does not tell it enough.
 // The first one that covers a kind is used.
-var handWritten = slices.Concat(computeRules, cloudRunRules, jobRules, otherRules, extraReadyValues, kindsWithoutRule, statelessKinds)
+var handWritten = slices.Concat(computeRules, cloudRunRules, jobRules, otherRules, nestedStateRules, secondStateRules,
+	extraReadyValues, kindsWithoutRule, statelessKinds)
+
+// opportunistic groups never update the instances that they already have.
+var opportunistic = &when{Field: "updatePolicy.type", Pattern: "^OPPORTUNISTIC$"}
 
 var computeRules = []override{
+	{api: "compute", collections: list{"images/family"}, checks: checks{ends("status", list{"READY"}, "DELETING", "FAILED")}},
 	{
 		api: "compute", collections: list{"sslCertificates"},
 		checks: checks{
@@ -35,8 +40,8 @@ var computeRules = []override{
 		api: "compute", collections: list{"instanceGroupManagers"},
 		checks: checks{
 			is("status.isStable", "true"),
-			{Field: "status.versionTarget.isReached", Ready: list{"true"}, If: &when{Field: "status.versionTarget"}},
-			{Field: "status.allInstancesConfig.effective", Ready: list{"true"}, If: &when{Field: "allInstancesConfig"}},
+			{Field: "status.versionTarget.isReached", Ready: list{"true"}, If: &when{Field: "status.versionTarget"}, Unless: opportunistic},
+			{Field: "status.allInstancesConfig.effective", Ready: list{"true"}, If: &when{Field: "allInstancesConfig"}, Unless: opportunistic},
 		},
 		causes: list{"status.bulkInstanceOperation.lastProgressCheck.error"},
 	},
@@ -102,7 +107,29 @@ var cloudRunRules = []override{
 
 var streaming = &when{Field: "type", Pattern: "^JOB_TYPE_STREAMING$"}
 
+// continuous migrations run until someone promotes them.
+var continuous = &when{Field: "type", Pattern: "^CONTINUOUS$"}
+
 var jobRules = []override{
+	{
+		api: "datamigration", version: "v1", collections: list{"migrationJobs"},
+		checks: checks{
+			{Field: "state", Unless: continuous, Ready: list{"COMPLETED"}, Failed: list{"DELETED", "DELETING", "FAILED"}},
+			{Field: "state", If: continuous, Ready: list{"RUNNING", "COMPLETED"}, Failed: list{"DELETED", "DELETING", "FAILED"}},
+			{Field: "phase", If: continuous, Unless: &when{Field: "state", Pattern: "^COMPLETED$"}, Ready: list{"CDC", "READY_FOR_PROMOTE"}},
+		},
+		causes: list{"error"},
+	},
+	{
+		api: "datamigration", collections: list{"migrationJobs/*/objects"},
+		checks: checks{
+			ends("state", list{"RUNNING", "COMPLETED"}, "FAILED"),
+			{Field: "phase", Unless: &when{Field: "state", Pattern: "^COMPLETED$"}, Ready: list{"CDC", "READY_FOR_PROMOTE"}},
+		},
+		causes: list{"error"},
+	},
+	// A session is usable while it is ACTIVE. FINISHED means that it has been given up.
+	{api: "testing", collections: list{"deviceSessions"}, checks: checks{ends("state", list{"ACTIVE"}, "ERROR", "EXPIRED", "FINISHED", "UNAVAILABLE")}},
 	{
 		api: "bigquery", collections: list{"jobs"},
 		checks: checks{is("status.state", "DONE"), failsIfSet("status.errorResult")}, causes: list{"status.errorResult"},
@@ -229,6 +256,7 @@ var otherRules = []override{
 		checks: checks{
 			failsIfSet("deleteTime"),
 			{Field: "customDomainStatus.hostState", Ready: list{"HOST_ACTIVE"}, If: &when{Field: "customDomainStatus"}},
+			is("customDomainStatus.ownershipState", "OWNERSHIP_ACTIVE", unset),
 			{Field: "customDomainStatus.certState", Ready: list{"CERT_ACTIVE", "CERT_EXPIRING_SOON"}, If: &when{Field: "customDomainStatus"}},
 		},
 		causes: list{"customDomainStatus.issues"},
@@ -240,18 +268,27 @@ var otherRules = []override{
 	{api: "networkconnectivity", version: "v1", collections: list{"serviceConnectionPolicies"}, checks: checks{is("pscConnections.*.state", "ACTIVE", unset)}},
 	{
 		api: "apigee", collections: list{"endpointAttachments"},
-		checks: checks{{Field: "state", Ready: list{"ACTIVE"}, Failed: list{"DELETING"}}, is("connectionState", "ACCEPTED")},
+		checks: checks{{Field: "state", Ready: list{"ACTIVE"}, Failed: list{"DELETING"}}, ends("connectionState", list{"ACCEPTED", "ACCEPTED_LIMITED_CAPACITY"}, "CLOSED", "REJECTED")},
 	},
 }
 
 var extraReadyValues = []override{
 	{api: "compute", collections: list{"addresses"}, alsoReady: list{"RESERVED"}},
 	{api: "apigee", collections: list{"natAddresses"}, alsoReady: list{"RESERVED"}},
-	{api: "compute", collections: list{"publicDelegatedPrefixes"}, alsoReady: list{"ANNOUNCED", "ANNOUNCED_TO_GOOGLE", "ANNOUNCED_TO_INTERNET"}},
+	{api: "compute", collections: list{"publicDelegatedPrefixes"}, alsoReady: list{"ANNOUNCED", "ANNOUNCED_TO_GOOGLE", "ANNOUNCED_TO_INTERNET", "READY_TO_ANNOUNCE"}},
 	// These have a COMPLETED state, but are not jobs.
-	{api: "aiplatform", collections: list{"schedules", "studies"}, alsoReady: list{"ACTIVE"}},
-	{api: "beyondcorp", collections: list{"subscriptions"}, alsoReady: list{"ACTIVE"}},
+	{api: "aiplatform", collections: list{"schedules"}, alsoReady: list{"ACTIVE"}},
 	{api: "auditmanager", collections: list{"auditSchedules"}, alsoReady: list{"SCHEDULE_STATE_ACTIVE"}},
+	// These jobs run until they are stopped.
+	{api: "aiplatform", collections: list{"modelDeploymentMonitoringJobs"}, alsoReady: list{"JOB_STATE_RUNNING"}},
+	{api: "datalabeling", collections: list{"evaluationJobs"}, alsoReady: list{"SCHEDULED"}},
+	{api: "dlp", collections: list{"dlpJobs"}, alsoReady: list{"ACTIVE"}},
+	// The descriptions of these values say that the resource works, or that the job has ended without an error.
+	{api: "firebaseappdistribution", collections: list{"releases"}, alsoReady: list{"NO_TESTS_REQUESTED", unset}},
+	{api: "netapp", collections: list{"volumes"}, alsoReady: list{"READ_ONLY"}},
+	{api: "osconfig", collections: list{"patchJobs"}, alsoReady: list{"COMPLETED_WITH_INACTIVE_VMS"}},
+	{api: "rapidmigrationassessment", collections: list{"collectors"}, alsoReady: list{"STATE_REGISTERED"}},
+	{api: "retail", collections: list{"models"}, alsoReady: list{"TUNED"}},
 	// Only proxy-only subnetworks, and only topics and subscriptions that import or export, are sure to have a state.
 	{api: "compute", collections: list{"subnetworks"}, alsoReady: list{unset}},
 	{api: "pubsub", collections: list{"projects/*/topics", "projects/*/subscriptions"}, alsoReady: list{unset}},
@@ -265,14 +302,35 @@ var kindsWithoutRule = []override{
 	{api: "apigee", collections: list{"archiveDeployments"}, noRule: true},
 	{api: "appengine", collections: list{"instances"}, noRule: true},
 	{api: "cloudtasks", collections: list{"tasks"}, noRule: true},
+	{api: "compute", collections: list{"global/vmExtensionPolicies"}, noRule: true},
 	{api: "integrations", collections: list{"executions"}, noRule: true},
 	{api: "migrationcenter", collections: list{"assetsExportJobs", "reportExportJobs"}, noRule: true},
+	{api: "osconfig", collections: list{"osPolicyAssignments/*/report"}, noRule: true},
 	{api: "saasservicemgmt", collections: list{"unitGroupOperations"}, noRule: true},
 	{api: "vmmigration", collections: list{"imageImports", "sources"}, noRule: true},
 }
 
-// statelessKinds have a field called state or status that says nothing about readiness.
+// statelessKinds have a state, at some depth, that says nothing about their own readiness.
 var statelessKinds = []override{
+	// These hold the state of another resource, a past run or a copy.
+	{api: "advisorynotifications", collections: list{"notifications"}},
+	{api: "aiplatform", collections: list{"specialistPools"}},
+	{api: "apihub", collections: list{"curations", "specs"}},
+	{api: "backupdr", collections: list{"dataSourceReferences"}},
+	{api: "bigquery", collections: list{"models"}},
+	{api: "ces", collections: list{"evaluations"}},
+	{api: "cloudbuild", collections: list{"triggers"}},
+	{api: "cloudnumberregistry", collections: list{"realms"}},
+	{api: "compute", collections: list{"networkAttachments", "serviceAttachments", "global/networkEndpointGroups", "zones/*/networkEndpointGroups"}},
+	{api: "config", collections: list{"deploymentGroups/*/revisions"}},
+	{api: "dialogflow", collections: list{"examples", "playbooks/*/versions", "sipTrunks", "testCases"}},
+	{api: "firebasehosting", collections: list{"channels", "releases"}},
+	{api: "migrationcenter", collections: list{"assets"}},
+	{api: "monitoring", collections: list{"uptimeCheckConfigs"}},
+	{api: "recommender", collections: list{"recommendations"}},
+	{api: "redis", collections: list{"aclPolicies/*/revisions"}},
+	{api: "websecurityscanner", collections: list{"scanConfigs"}},
+	// In these, the field is a setting or a measurement.
 	{api: "accesscontextmanager", collections: list{"servicePerimeters"}},
 	{api: "aiplatform", collections: list{"metadataStores"}},
 	{api: "compute", collections: list{"urlMaps"}},

@@ -12,15 +12,18 @@ import (
 // override is a hand-written rule. It replaces the derived rule of the kinds that it covers.
 type override struct {
 	api string
-	// collections are the last parts of the kinds' names, without the id: "jobs/*/executions".
+	// collections are the last parts of the kinds' names, without the id: "jobs/*/executions". A kind that
+	// has no id, such as "dataConnector", is named in the same way.
 	collections []string
 	// version, if set, limits the rule to the versions that start with it.
 	version string
-	// checks and causes make the rule. With no checks, the kind is ready when it exists.
+	// checks and causes make the rule. With no checks, the kind is ready when it exists and is not deleted.
 	checks []resource.Check
 	causes []string
 	// alsoReady keeps the derived rule instead, and adds these values to the ready ones of its state.
 	alsoReady []string
+	// alsoCheck keeps the derived rule instead, and adds these checks and the causes to it.
+	alsoCheck []resource.Check
 	// noRule leaves the kind to the user's ready_when.
 	noRule bool
 }
@@ -30,23 +33,28 @@ func (o override) covers(r read) bool {
 }
 
 func (o override) coversCollection(r read, collection string) bool {
-	return r.doc.api() == o.api && strings.HasPrefix(r.version(), o.version) && strings.HasSuffix("/"+r.pattern, "/"+collection+"/*")
+	return r.doc.api() == o.api && strings.HasPrefix(r.version(), o.version) &&
+		(strings.HasSuffix("/"+r.pattern, "/"+collection+"/*") || (r.isKind() && strings.HasSuffix(r.pattern, "/*/"+collection)))
 }
 
 func (o override) apply(r read) *resource.Criteria {
-	if o.noRule {
+	switch {
+	case o.noRule:
 		return nil
-	}
-	if o.alsoReady == nil {
+	case o.checks != nil:
 		return &resource.Criteria{Checks: o.checks, Causes: o.causes}
+	case o.alsoReady == nil && o.alsoCheck == nil:
+		return &resource.Criteria{Checks: deletionChecks(r), Causes: o.causes}
 	}
-	rule := derive(r)
+	rule := deriveFromState(r)
 	if rule != nil {
 		for i, check := range rule.Checks {
 			if slices.Contains(stateFields, check.Field) {
 				rule.Checks[i].Ready = append(check.Ready, o.alsoReady...)
 			}
 		}
+		rule.Checks = append(rule.Checks, o.alsoCheck...)
+		rule.Causes = append(rule.Causes, o.causes...)
 	}
 	return rule
 }
@@ -86,4 +94,9 @@ func is(field string, ready ...string) resource.Check {
 // failsIfSet makes a check that fails if the field has any value.
 func failsIfSet(field string) resource.Check {
 	return resource.Check{Field: field, Ready: []string{resource.Unset}, Failed: []string{resource.Set}}
+}
+
+// ends makes a check that passes on the ready values and fails on the others given.
+func ends(field string, ready []string, failed ...string) resource.Check {
+	return resource.Check{Field: field, Ready: ready, Failed: failed}
 }

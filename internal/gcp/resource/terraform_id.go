@@ -1,0 +1,56 @@
+package resource
+
+import (
+	"slices"
+	"strings"
+)
+
+// isProjectServiceID reports whether a name is the id of a google_project_service, which needs no service argument.
+func isProjectServiceID(name []string) bool {
+	return len(name) == 2 && name[0] != "services" && strings.HasSuffix(name[1], "."+defaultAPIDomain)
+}
+
+// fromTerraformID converts an id or full resource name to the path in its URL, for the APIs in which the two differ.
+// project is the provider's, and may be empty.
+func fromTerraformID(api string, name []string, project string) []string {
+	switch {
+	case api == "storage" && len(name) == 1:
+		return []string{"b", name[0]}
+	case api == "storage" && matchesPattern("projects/_/buckets/*", name):
+		return []string{"b", name[3]}
+	case api == "run" && matchesPattern("locations/*/namespaces/*/*/*", name):
+		return []string{"projects", name[3], "locations", name[1], name[4], name[5]}
+	case api == "deploymentmanager" && matchesPattern("projects/*/deployments/*", name):
+		return slices.Concat(name[:2], []string{"global"}, name[2:])
+	case api == "pubsublite" && name[0] == "projects":
+		return slices.Concat([]string{"admin"}, name)
+	case api == "container" && len(name) > 3 && name[2] == "zones":
+		return slices.Concat(name[:2], []string{"locations"}, name[3:])
+	case kindsOf(api, name) != nil:
+		return name
+	case api == "serviceusage" && isProjectServiceID(name):
+		return []string{"projects", name[0], "services", name[1]}
+	case api == "iam" && len(name) == 2 && strings.HasPrefix(name[0], "cloudresourcemanager."):
+		return []string{"policies", name[0], "denypolicies", name[1]}
+	case api == "appengine" && len(name) == 1:
+		return []string{"apps", name[0]}
+	case api == "sqladmin" && len(name) == 1 && project != "":
+		return []string{"projects", project, "instances", name[0]}
+	default:
+		return name
+	}
+}
+
+// spannerNames returns what a Spanner id "a/b" can name: database b of instance a in the provider's project, or an
+// instance or custom configuration b in project a. The database is first, because its instance may have the same id.
+func spannerNames(name []string, project string) [][]string {
+	var names [][]string
+	if project != "" {
+		names = append(names, []string{"projects", project, "instances", name[0], "databases", name[1]})
+	}
+	names = append(names, []string{"projects", name[0], "instances", name[1]})
+	if strings.HasPrefix(name[1], "custom-") {
+		names = append(names, []string{"projects", name[0], "instanceConfigs", name[1]})
+	}
+	return names
+}
