@@ -37,7 +37,7 @@ var backendServiceGate = definition[backendServiceArgs, struct{}]{
 		},
 		{
 			Name: "groups", Kind: gate.Strings, Check: checkResourceName(compute.BackendGroupKinds...),
-			Description: "Ids or self links of the NEGs, instance groups or their managers to count. Each must be a backend. Default: all backends.",
+			Description: "Ids or self links of the NEGs, instance groups or their managers to count. Each must be a backend. Default: all backends that are not drained.",
 		},
 		{
 			Name: "min_healthy", Kind: gate.Int, CheckInt: gate.AtLeast(1),

@@ -14,8 +14,8 @@ import (
 const (
 	// A check of a network makes 14 Compute reads. The first check makes one more.
 	computeUnusedPoll = 15 * time.Second
-	// Listing all the VMs of a large project takes many slow pages.
-	computeUnusedCheckTimeout = 2 * time.Minute
+	// Listing all the VMs of a large project takes many slow pages, and a Shared VPC can have hundreds of projects.
+	computeUnusedCheckTimeout = 5 * time.Minute
 )
 
 type computeUnusedArgs struct {

@@ -53,9 +53,14 @@ type fetchResult[T any] struct {
 
 // fetchEach reads in parallel, and returns the results in the order of the keys. An error does not stop the other reads.
 func fetchEach[Key, T any](keys []Key, fetch func(Key) (T, error)) []fetchResult[T] {
+	return fetchAtMost(maxParallelReads, keys, fetch)
+}
+
+// fetchAtMost is fetchEach with a limit of its own on the reads that run at once.
+func fetchAtMost[Key, T any](limit int, keys []Key, fetch func(Key) (T, error)) []fetchResult[T] {
 	results := make([]fetchResult[T], len(keys))
 	var group errgroup.Group
-	group.SetLimit(maxParallelReads)
+	group.SetLimit(limit)
 	for i, key := range keys {
 		group.Go(func() error {
 			results[i].value, results[i].err = fetch(key)

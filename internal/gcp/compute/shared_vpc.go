@@ -4,14 +4,16 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"strconv"
 
 	"terraform-provider-readiness/internal/gcp"
 	"terraform-provider-readiness/internal/gcp/resourcename"
+	"terraform-provider-readiness/internal/wait"
 )
 
-// maxServiceProjects limits how many service projects are searched when holder_projects is not set. Each project adds
-// about a dozen reads to every check.
-const maxServiceProjects = 10
+// maxServiceProjects is how many service projects can be searched when holder_projects is not set, and is one page of
+// their list. Each project adds about a dozen reads to every check.
+const maxServiceProjects = 500
 
 // sharedVPC lists the service projects of a Shared VPC host project.
 type sharedVPC struct {
@@ -48,14 +50,15 @@ func readSharedVPC(ctx context.Context, c *gcp.Client, project string) (sharedVP
 		return sharedVPC{}, err
 	}
 
-	call.Path, call.Query = call.Path+"/getXpnResources", nil
+	call.Path, call.Query = call.Path+"/getXpnResources", url.Values{"maxResults": {strconv.Itoa(maxServiceProjects)}}
 	attached, err := gcp.Get[xpnResources](ctx, c, call)
 	notSearched := "Project " + project + " is a Shared VPC host, and its service projects were not searched: %v. Name those that use the network in holder_projects."
 	switch {
 	case gcp.IsClientError(err):
 		return sharedVPC{warning: fmt.Sprintf(notSearched, err)}, nil
-	case len(attached.Resources) > maxServiceProjects || attached.NextPageToken != "":
-		return sharedVPC{warning: fmt.Sprintf(notSearched, "there are too many")}, nil
+	case attached.NextPageToken != "":
+		return sharedVPC{}, wait.Failedf("the Shared VPC host %s has more than %d service projects, which is too many to search", project, maxServiceProjects).
+			Hintf("Name those that use the network in holder_projects, and apply that change first.").Err(nil)
 	}
 	var found sharedVPC
 	for _, resource := range attached.Resources {

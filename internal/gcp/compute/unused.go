@@ -58,7 +58,7 @@ func (u *Unused) search(ctx context.Context) searchResult {
 	}
 
 	listings := u.listings(ctx, &result)
-	for i, got := range fetchEach(listings, func(l listing) ([]candidate, error) { return l.fetch(ctx, u.Client) }) {
+	for i, got := range fetchAtMost(parallelListings(listings), listings, func(l listing) ([]candidate, error) { return l.fetch(ctx, u.Client) }) {
 		switch l := listings[i]; {
 		case l.kind == sqlInstancesKind && gcp.IsAPIDisabled(got.err):
 			// Not an error: the project may use private services access only for products other than Cloud SQL.
@@ -78,6 +78,16 @@ func (u *Unused) search(ctx context.Context) searchResult {
 	slices.SortFunc(result.holders, func(a, b holder) int { return strings.Compare(a.id, b.id) })
 	result.holders = slices.CompactFunc(result.holders, func(a, b holder) bool { return a.id == b.id })
 	return result
+}
+
+// parallelListings is how many listings may run at once. Each project has its own quota, so many projects allow more.
+func parallelListings(listings []listing) int {
+	const mostProjects = 8
+	projects := map[string]bool{}
+	for _, l := range listings {
+		projects[l.project] = true
+	}
+	return maxParallelReads * max(1, min(len(projects), mostProjects))
 }
 
 // isConfiguredProject reports whether the configuration names the project. Any other project is a service project that

@@ -358,7 +358,16 @@ func TestTheServiceProjectsOfASharedVPCAreSearched(t *testing.T) {
 	waittest.Want(t, check(heldSubnet.ID()), wait.Ready, "could not be fully searched: apps.")
 	waittest.Want(t, check(heldSubnet.ID(), "apps"), wait.Denied)
 
-	host.ServiceProjects = slices.Repeat(host.ServiceProjects, maxServiceProjects+1)
+	sim.Put(googlesim.Account{Email: googlesim.DefaultAccount})
+	host.ServiceProjects = nil
+	for i := range 30 {
+		host.ServiceProjects = append(host.ServiceProjects, fmt.Sprint("team-", i))
+	}
+	host.ServiceProjects = append(host.ServiceProjects, "apps")
 	sim.Put(host)
-	waittest.Want(t, check(heldSubnet.ID()), wait.Ready, "there are too many", "holder_projects")
+	waittest.Want(t, check(heldSubnet.ID()), wait.Pending, vm.ID())
+
+	host.ServiceProjects = slices.Repeat([]string{"apps"}, maxServiceProjects+1)
+	sim.Put(host)
+	waittest.Want(t, check(heldSubnet.ID()), wait.Failed, "too many to search", "holder_projects")
 }

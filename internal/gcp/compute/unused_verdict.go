@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	maxNamesInReason   = 5
-	maxHoldersInDetail = 200
+	maxNamesInReason     = 5
+	maxProjectsInWarning = 10
+	maxHoldersInDetail   = 200
 )
 
 // searchResult is what one search for holders found.
@@ -68,7 +69,7 @@ func (s searchResult) withWarnings(verdict wait.Verdict) wait.Verdict {
 	}
 	if projects := slices.Compact(slices.Sorted(slices.Values(s.unreadableProjects))); len(projects) > 0 {
 		verdict = verdict.Warnf("These Shared VPC service projects could not be fully searched: %s. Grant roles/compute.viewer there, or choose the projects with holder_projects.",
-			wait.SomeOf(projects, maxServiceProjects))
+			wait.SomeOf(projects, maxProjectsInWarning))
 	}
 	return verdict
 }
