@@ -28,14 +28,14 @@ func (g *gateAction[E, Args, Out]) ValidateConfig(ctx context.Context, req actio
 // once its values are known.
 func (g *gateAction[E, Args, Out]) ModifyPlan(ctx context.Context, req action.ModifyPlanRequest, resp *action.ModifyPlanResponse) {
 	if resp.Diagnostics = g.validate(ctx, req.Config.Raw); !resp.Diagnostics.HasError() {
-		_, resp.Diagnostics = g.preview(ctx, req.Config.Raw)
+		resp.Diagnostics = g.preview(ctx, req.Config.Raw).diags
 	}
 }
 
 func (g *gateAction[E, Args, Out]) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {
 	if resp.Diagnostics = g.validate(ctx, req.Config.Raw); !resp.Diagnostics.HasError() {
-		_, resp.Diagnostics = g.wait(ctx, req.Config.Raw, opInvoke, func(line string) {
+		resp.Diagnostics = g.wait(ctx, req.Config.Raw, opInvoke, func(line string) {
 			resp.SendProgress(action.InvokeProgressEvent{Message: line})
-		})
+		}).diags
 	}
 }

@@ -26,6 +26,8 @@ func (g *gateDataSource[E, Args, Out]) ValidateConfig(ctx context.Context, req d
 
 func (g *gateDataSource[E, Args, Out]) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	if resp.Diagnostics = g.validate(ctx, req.Config.Raw); !resp.Diagnostics.HasError() {
-		resp.State.Raw, resp.Diagnostics = g.wait(ctx, req.Config.Raw, opRead, nil)
+		result := g.wait(ctx, req.Config.Raw, opRead, nil)
+		resp.State.Raw = result.state
+		resp.Diagnostics = result.diags
 	}
 }

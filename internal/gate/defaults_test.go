@@ -47,34 +47,42 @@ func TestTheWindowMustFitTheDefaultTimeoutOnceThatIsKnown(t *testing.T) {
 		host := hostWith(Defaults{Timeout: tc.timeout})
 		host.DefaultsUnknown = tc.unknown
 		r.configure(host)
-		_, diags := r.preview(t.Context(), config)
+		diags := r.preview(t.Context(), config).diags
 		if diags.HasError() != (tc.want != "") || (diags.HasError() && !strings.Contains(diags[0].Detail(), tc.want)) {
 			t.Errorf("%s: got %v, want %q", name, diags, tc.want)
 		}
 	}
 }
 
-func TestSkipWaitsTakesABooleanOnly(t *testing.T) {
-	for value, want := range map[string]bool{"": false, "0": false, "false": false, "1": true, "true": true} {
-		t.Setenv(skipWaitsVariable, value)
-		if got, err := SkipWaitsFromEnvironment(); got != want || err != nil {
-			t.Errorf("%q: got %t, %v", value, got, err)
+func TestStateWithNoMarkMayHaveAWriteOnlyArgument(t *testing.T) {
+	g := gateResource[fixedEnv, doorArgs, doorOut]{door(wait.Verdict{}).runner(asResource)}
+	for mark, want := range map[*bool]bool{nil: true, new(true): true, new(false): false} {
+		if got := g.mayHaveWriteOnly(record{writeOnly: mark}); got != want {
+			t.Errorf("%v: got %t", mark, got)
 		}
 	}
-	t.Setenv(skipWaitsVariable, "yes")
-	if _, err := SkipWaitsFromEnvironment(); err == nil || !strings.Contains(err.Error(), "set it to 1") {
-		t.Errorf("got %v", err)
+	if g.Attributes = nil; g.mayHaveWriteOnly(record{}) {
+		t.Error("a type with no write-only argument cannot have one")
 	}
 }
 
-func TestStateWithNoMarkMayHaveAWriteOnlyArgument(t *testing.T) {
-	g := gateResource[fixedEnv, doorArgs, doorOut]{door(wait.Verdict{}).runner(asResource)}
-	for mark, want := range map[string]bool{"": true, "true": true, "false": false} {
-		if got := g.mayHaveWriteOnly([]byte(mark)); got != want {
-			t.Errorf("%q: got %t", mark, got)
+func TestAnErrorAdvisesTheSettingThatDecidesTheTimeLimit(t *testing.T) {
+	for _, tc := range []struct {
+		timeouts, defaults, variable string
+		limit                        time.Duration
+		advice                       string
+	}{
+		{`null`, "", "", 20 * time.Minute, "with READINESS_TIMEOUT or the provider's defaults.timeout"},
+		{`null`, "", "3m", 3 * time.Minute, "with READINESS_TIMEOUT or"},
+		{`null`, "2m", "3m", 2 * time.Minute, "raise the provider's defaults.timeout"},
+		{`{"create": "1m"}`, "2m", "3m", time.Minute, "raise timeouts.create"},
+	} {
+		r := door(wait.Verdict{}).runner(asResource)
+		r.configure(hostWith(Defaults{Timeout: tc.defaults}))
+		r.host.Variables.Timeout = tc.variable
+		config := configOf(t, r.fullSchema(asResource), `{"name": "a", "timeouts": `+tc.timeouts+`}`)
+		if limit, advice := r.policy(config, opCreate).Timeout, r.howToWaitLonger(config, opCreate); limit != tc.limit || !strings.Contains(advice, tc.advice) {
+			t.Errorf("%+v: got %s and %q", tc, limit, advice)
 		}
-	}
-	if g.Attributes = nil; g.mayHaveWriteOnly(nil) {
-		t.Error("a type with no write-only argument cannot have one")
 	}
 }

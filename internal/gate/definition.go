@@ -31,6 +31,12 @@ type Definition[E Env, Args, Out any] struct {
 	// OnDestroy makes a destroy gate: its resource passes on create and waits on destroy.
 	OnDestroy bool
 
+	// InstanceOutput, if set, names the output that holds Instance.ID, for state that has no other record of it.
+	InstanceOutput string
+	// WhenSkipped, if set, says whether a resource that is created without waiting has outputs worth one read,
+	// and returns the arguments for that read: the gate's own, less those that only judge the target.
+	WhenSkipped func(Args) (Args, bool)
+
 	// Validate, if set, validates the arguments together, as a Block's Rule does.
 	Validate func(Args) error
 	// Bind turns arguments into a probe. It must do no I/O and start nothing, because it also runs at
@@ -59,15 +65,19 @@ type Subject[Out any] struct {
 	// Explain, if set, is called once after a wait has given up, for facts that are too costly to
 	// fetch on every check. It has a few seconds, and may return nothing.
 	Explain func(ctx context.Context) string
+	// Instance, if set, says which instance the last check saw. It does no I/O. Without it, the
+	// instance is the Kubernetes cluster that the gate uses, if any.
+	Instance func() wait.Instance
 	// Close, if set, ends whatever the probes started. It may run before any check.
 	Close func()
 }
 
-// Gate is a Definition of any type.
-type Gate interface {
+// Gate is a Definition with any arguments and outputs.
+type Gate[E Env] interface {
 	Resource() resource.Resource
 	DataSource() datasource.DataSource
 	Action() action.Action
+	Command() Command[E]
 }
 
 // Resource returns the gate as a resource, which waits when it is created or replaced.

@@ -22,6 +22,11 @@ type failure struct {
 	policy      wait.Policy
 	op          operation
 	explanation string
+	cluster     string
+	// waitLonger completes "If it only needs longer, ...".
+	waitLonger string
+	// fullSlots is the CLI's parallelism if that many gates were waiting at once, and otherwise zero.
+	fullSlots int
 }
 
 func (f failure) summary() string {
@@ -48,13 +53,13 @@ func (f failure) singleCheck() bool { return f.policy.Timeout == 0 }
 
 func (f failure) detail() string {
 	if f.singleCheck() {
-		return paragraphs("Checked once: "+wait.Sentence(f.Last.Reason), indent(f.Last.Detail), indent(f.explanation), wait.Sentence(f.Last.Hint))
+		return paragraphs(clusterLine(f.cluster), "Checked once: "+wait.Sentence(f.Last.Reason), indent(f.Last.Detail), indent(f.explanation), wait.Sentence(f.Last.Hint))
 	}
 	last := fmt.Sprintf("Waited %s. Last seen: %s", wait.FormatDuration(f.Elapsed), strings.TrimSuffix(f.Last.Reason, "."))
 	if f.Unchanged >= time.Second {
 		last += fmt.Sprintf(" (unchanged for %s)", wait.FormatDuration(f.Unchanged))
 	}
-	return paragraphs(last+".", indent(f.Last.Detail), indent(f.explanation), f.timeline(), f.nextStep())
+	return paragraphs(clusterLine(f.cluster), last+".", indent(f.Last.Detail), indent(f.explanation), f.timeline(), f.nextStep(), f.parallelismAdvice())
 }
 
 func (f failure) timeline() string {
@@ -89,14 +94,14 @@ func (f failure) nextStep() string {
 	case f.StopReason == wait.StopDenied:
 		advice = "If access was only just granted, raise denial_grace."
 	case f.Last.State == wait.Denied:
-		advice = fmt.Sprintf("If access was only just granted, raise timeouts.%s.", f.op)
+		advice = fmt.Sprintf("If access was only just granted, %s.", f.waitLonger)
 	case f.Last.Has(wait.NeedsFix):
 		advice = "Waiting longer is unlikely to help."
 	case flapped:
-		advice = fmt.Sprintf("It was %s at times, but never for %s in a row (stable_for). If that is expected, lower stable_for or raise timeouts.%s.",
-			f.goal, wait.FormatDuration(f.policy.StableFor), f.op)
+		advice = fmt.Sprintf("It was %s at times, but never for %s in a row (stable_for). If that is expected, lower stable_for or %s.",
+			f.goal, wait.FormatDuration(f.policy.StableFor), f.waitLonger)
 	default:
-		advice = fmt.Sprintf("If it only needs longer, raise timeouts.%s.", f.op)
+		advice = fmt.Sprintf("If it only needs longer, %s.", f.waitLonger)
 	}
 	next := "Next: " + strings.TrimSpace(wait.Sentence(f.Last.Hint)+" "+advice)
 	if f.op == opDelete {
@@ -105,11 +110,25 @@ func (f failure) nextStep() string {
 	return next
 }
 
-// describeChange formats one line of progress.
-func describeChange(change wait.Change, policy wait.Policy) string {
-	line := fmt.Sprintf("%s: %s", change.State, change.Reason)
-	if change.State == wait.Ready && policy.StableFor > 0 {
-		line += fmt.Sprintf(" (must hold for %s)", wait.FormatDuration(policy.StableFor))
+func (f failure) parallelismAdvice() string {
+	if f.fullSlots == 0 || f.StopReason != wait.StopTimeout {
+		return ""
 	}
-	return line
+	return fmt.Sprintf("Waiting gates held every one of the CLI's slots (-parallelism=%d), so nothing else could start meanwhile. "+
+		"If this run creates what they wait for, make each gate depend on that resource, or raise -parallelism.", f.fullSlots)
+}
+
+func clusterLine(cluster string) string {
+	if cluster == "" {
+		return ""
+	}
+	return "Cluster: " + cluster
+}
+
+// describeChange returns the reason in a line of progress.
+func describeChange(change wait.Change, policy wait.Policy) string {
+	if change.State == wait.Ready && policy.StableFor > 0 {
+		return fmt.Sprintf("%s (must hold for %s)", change.Reason, wait.FormatDuration(policy.StableFor))
+	}
+	return change.Reason
 }

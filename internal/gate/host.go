@@ -1,9 +1,9 @@
 package gate
 
 import (
+	"context"
 	"fmt"
-	"os"
-	"strconv"
+	"sync/atomic"
 	"time"
 
 	"terraform-provider-readiness/internal/gate/progress"
@@ -11,30 +11,38 @@ import (
 	"terraform-provider-readiness/internal/wait"
 )
 
-// The environment variables that turn waits off.
-const (
-	skipWaitsVariable        = "READINESS_SKIP_WAITS"
-	skipDestroyWaitsVariable = "READINESS_SKIP_DESTROY_WAITS"
-)
-
-// Env hands the provider's settings to one call of Bind.
+// Env hands the provider's settings to one call of Bind, and then tells what the gate has used of them.
 type Env interface {
 	// Knownness says whether the provider's settings that the gate has asked for are known yet.
 	Knownness() schema.Knownness
 	// Warnings lists what the user should know about the connections that the gate used. It is
 	// called after a wait or a refresh.
 	Warnings() []string
+	// Cluster names the gate's Kubernetes cluster for messages, or is empty.
+	Cluster() string
+	// Instance asks that cluster which one it is.
+	Instance(ctx context.Context) wait.Instance
+	// FullName returns the target with the given id as the provider's settings complete it, or "" if they have no
+	// part in it that is the same on every machine. Another full name is another target.
+	FullName(id string) string
+	// Flags returns the provider's settings that the gate uses, as flags of tfready wait.
+	Flags(ctx context.Context) Flags
 }
 
-// Host is what a configured provider passes to its gates as provider data.
+// Host is what a configured provider passes to its gates as provider data. It serves one plan or one apply.
 type Host[E Env] struct {
 	NewEnv   func() E
 	Progress *progress.Log
 	Defaults Defaults
 	// DefaultsUnknown says that part of Defaults is known only after apply, and is empty until then.
 	DefaultsUnknown bool
-	// SkipWaits makes every gate return without checking its target.
-	SkipWaits bool
+	Variables       Variables
+	// Parallelism is how many operations the CLI runs at once, or zero outside a CLI.
+	Parallelism int
+
+	// refreshed is set once a gate has been refreshed, which happens in a plan and never in an apply.
+	refreshed atomic.Bool
+	waits     waitCounter
 }
 
 // Defaults holds the provider's values for gates that set none. They are read when a gate waits or
@@ -52,7 +60,7 @@ var DefaultsBlock = schema.Block{
 	Attributes: []schema.Attribute{
 		{
 			Name: "timeout", Check: schema.DurationAtLeast(time.Millisecond),
-			Description: fmt.Sprintf("The time limit of every wait. It does not apply to the check of a refresh. Default `%s`.", wait.FormatDuration(defaultTimeout)),
+			Description: fmt.Sprintf("The time limit of every wait. It does not apply to the check of a refresh. Or `READINESS_TIMEOUT`. Default `%s`.", wait.FormatDuration(defaultTimeout)),
 		},
 		{
 			Name: attrDenialGrace, Check: schema.DurationAtLeast(0),
@@ -63,14 +71,4 @@ var DefaultsBlock = schema.Block{
 			Description: "`skip` or `warn`. Destroy gates, and gates that were given a write-only argument, always skip. Default: each gate's own.",
 		},
 	},
-}
-
-// SkipWaitsFromEnvironment reads READINESS_SKIP_WAITS.
-func SkipWaitsFromEnvironment() (bool, error) {
-	value := os.Getenv(skipWaitsVariable)
-	skip, err := strconv.ParseBool(value)
-	if value != "" && err != nil {
-		return false, fmt.Errorf("%s is %q: set it to 1 to skip every wait, or to 0 to wait", skipWaitsVariable, value)
-	}
-	return skip, nil
 }

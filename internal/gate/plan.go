@@ -24,20 +24,22 @@ func (g *gateResource[E, Args, Out]) ModifyPlan(ctx context.Context, req resourc
 		return
 	}
 	config, block := req.Config.Raw, g.fullSchema(asResource)
-	provider, diags := g.preview(ctx, config)
+	ahead := g.preview(ctx, config)
 	if req.State.Raw.IsNull() {
 		// This is a create, or the create step of a replacement. Only these report errors in the connection,
 		// so that an unchanged gate can still be destroyed after its cluster has gone.
-		resp.Diagnostics = diags
+		resp.Diagnostics = ahead.diags
 		return
 	}
 
-	prior := tfvalue.FieldsOf(req.State.Raw)
+	prior, saved := tfvalue.FieldsOf(req.State.Raw), readRecord(ctx, req.Private)
+	id := tfvalue.TextOf(prior[attrID])
 	planned := g.computed(prior)
 	changed := block.ChangedTargets(req.State.Raw, config)
-	unknown := provider == schema.TargetUnknown || block.Knownness(config) == schema.TargetUnknown
+	unknown := ahead.provider == schema.TargetUnknown || block.Knownness(config) == schema.TargetUnknown
+	renamed := saved.FullName != "" && ahead.fullName != "" && saved.FullName != ahead.fullName
 	switch {
-	case unknown || slices.Contains(changed, attrTriggers) || (len(changed) > 0 && !g.OnDestroy):
+	case unknown || slices.Contains(changed, attrTriggers) || ((len(changed) > 0 || renamed) && !g.OnDestroy):
 		planned = allUnknown(planned)
 		// Terraform replaces a resource only if one of the listed attributes changes, so ready_at, which
 		// always changes, is listed too. It also shows "forces replacement" in the plan, which triggers cannot.
@@ -45,43 +47,23 @@ func (g *gateResource[E, Args, Out]) ModifyPlan(ctx context.Context, req resourc
 			resp.RequiresReplace.Append(path.Root(name))
 		}
 		if g.OnDestroy && len(changed) == 0 {
-			resp.Diagnostics.AddWarning("A destroy gate will be replaced, and will wait", input.Redact(tfvalue.TextOf(prior[attrID]))+"\n\n"+unknownConnectionAdvice)
+			resp.Diagnostics.AddWarning("A destroy gate will be replaced, and will wait", input.Redact(id)+"\n\n"+unknownConnectionAdvice)
 		}
 	case len(changed) > 0:
 		// A destroy gate has a new target. It is updated in place, because a replacement would wait
 		// for the old target to go, and nothing is deleting that.
 		planned[attrID] = tfvalue.UnknownLike(prior[attrID])
-		resp.Diagnostics = diags
-	case !mustWaitAgain(config, prior):
-	case g.host.SkipWaits:
-		resp.Diagnostics.Append(g.skipWarning(skipWaitsVariable, tfvalue.TextOf(prior[attrID])))
+		resp.Diagnostics = ahead.diags
+	case !mustWaitAgain(config, prior, saved):
+	case g.skipsUpdate(tfvalue.With(req.Plan.Raw, planned), req.State.Raw):
+		resp.Diagnostics.Append(g.skipWarning(skipWaitsVariable, id))
 	default:
-		maps.Copy(planned, g.planWaitAgain(config, prior))
+		maps.Copy(planned, g.planWaitAgain(config, prior, saved))
+		if (neverPassed(prior) || saved.Replaced) && !g.host.Variables.SkipWaits {
+			resp.Diagnostics.Append(waitAgainWarning(id))
+		}
 	}
 	resp.Plan.Raw = tfvalue.With(req.Plan.Raw, planned)
-}
-
-// mustWaitAgain reports whether a gate that is not replaced has to wait in an update. Only
-// on_refresh = "wait" asks for that, so removing it during an outage ends the planned updates.
-func mustWaitAgain(config tftypes.Value, prior tfvalue.Fields) bool {
-	mode := tfvalue.FieldsOf(config)[attrOnRefresh]
-	return !isReady(prior) && (!mode.IsKnown() || tfvalue.TextOf(mode) == modeWait)
-}
-
-// planWaitAgain returns the planned attributes of a gate that waits in an update. The outputs of a gate that has passed before
-// are planned to stay as they are, so that its dependents plan no change.
-func (g *gateResource[E, Args, Out]) planWaitAgain(config tftypes.Value, prior tfvalue.Fields) tfvalue.Fields {
-	if neverPassed(prior) {
-		planned := allUnknown(g.computed(prior))
-		planned[attrID] = prior[attrID]
-		return planned
-	}
-	planned := allUnknown(tfvalue.Fields{attrReady: prior[attrReady], attrReadyAt: prior[attrReadyAt], attrWaitedSeconds: prior[attrWaitedSeconds]})
-	given := tfvalue.FieldsOf(config)
-	if given[attrOnRefresh].IsKnown() && given[attrOnTimeout].IsKnown() && tfvalue.TextOf(given[attrOnTimeout]) != modeWarn {
-		planned[attrReady] = tfvalue.Bool(true)
-	}
-	return planned
 }
 
 func allUnknown(known tfvalue.Fields) tfvalue.Fields {
@@ -92,19 +74,29 @@ func allUnknown(known tfvalue.Fields) tfvalue.Fields {
 	return unknown
 }
 
-// preview binds a configuration that may be partly unknown. It returns how much is known of the
-// provider's settings that the gate uses and, if everything is known, the errors that a wait would meet.
-func (r *runner[E, Args, Out]) preview(ctx context.Context, config tftypes.Value) (schema.Knownness, diag.Diagnostics) {
-	diags := r.validateStableFor(config, r.configured() && !r.host.DefaultsUnknown)
+// previewed is what binding a configuration tells before any wait.
+type previewed struct {
+	// provider says how much is known of the provider's settings that the gate uses.
+	provider schema.Knownness
+	// fullName is empty, and diags lacks the errors that a wait would meet, unless everything is known.
+	fullName string
+	diags    diag.Diagnostics
+}
+
+// preview binds a configuration that may be partly unknown.
+func (r *runner[E, Args, Out]) preview(ctx context.Context, config tftypes.Value) previewed {
+	ahead := previewed{diags: r.validateStableFor(config, r.configured() && !r.host.DefaultsUnknown)}
 	arguments := r.gateSchema().Knownness(config)
 	if arguments == schema.TargetUnknown {
-		return schema.Known, diags
+		return ahead
 	}
 	b := r.bind(ctx, config)
 	defer b.close()
+	ahead.provider = b.provider
+	ahead.fullName = b.fullName()
 	// A skipped wait needs no connection, so an offline plan may have none.
-	if arguments != schema.Known || b.provider != schema.Known || r.host.SkipWaits {
-		return b.provider, diags
+	if arguments == schema.Known && b.provider == schema.Known && !r.host.Variables.SkipWaits {
+		ahead.diags.Append(b.diags...)
 	}
-	return schema.Known, append(diags, b.diags...)
+	return ahead
 }

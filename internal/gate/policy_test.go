@@ -6,9 +6,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
-
 	"terraform-provider-readiness/internal/gate/progress"
 	"terraform-provider-readiness/internal/wait"
 )
@@ -47,11 +44,11 @@ func TestARefreshEndsWithItsOwnTimeout(t *testing.T) {
 	r.configure(&Host[fixedEnv]{NewEnv: func() fixedEnv { return 0 }, Progress: &progress.Log{}})
 	for timeouts, want := range map[string]time.Duration{`{"create": "1m"}`: 10 * time.Second, `{"read": "3s"}`: 3 * time.Second} {
 		synctest.Test(t, func(t *testing.T) {
-			state := tfsdk.State{Raw: configOf(t, r.fullSchema(asResource), `{"name": "a", "on_refresh": "warn", "timeouts": `+timeouts+`}`)}
-			resp, start := resource.ReadResponse{State: state}, time.Now()
-			r.Read(t.Context(), resource.ReadRequest{State: state}, &resp)
-			if took := time.Since(start); took != want || len(resp.Diagnostics) != 1 || resp.Diagnostics.HasError() {
-				t.Errorf("%s: got %v after %s, want one warning after %s", timeouts, resp.Diagnostics, took, want)
+			state := configOf(t, r.fullSchema(asResource), `{"name": "a", "on_refresh": "warn", "timeouts": `+timeouts+`}`)
+			start := time.Now()
+			diags := r.refresh(t.Context(), state, record{}).diags
+			if took := time.Since(start); took != want || len(diags) != 1 || diags.HasError() {
+				t.Errorf("%s: got %v after %s, want one warning after %s", timeouts, diags, took, want)
 			}
 		})
 	}

@@ -3,69 +3,160 @@ package gate
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/gate/tfvalue"
-	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
 
-// Read checks the target once. It never fails and never drops the gate from state: a plan must
-// stay possible while the target is down or gone.
+// Read checks the target once. It never drops the gate from state, and fails only under READINESS_VERIFY:
+// a plan must stay possible while the target is down or gone.
 func (g *gateResource[E, Args, Out]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	state, prior := req.State.Raw, tfvalue.FieldsOf(req.State.Raw)
-	writeOnly, _ := req.Private.GetKey(ctx, privateWriteOnly)
-	mode := g.onRefresh(state, g.mayHaveWriteOnly(writeOnly))
-	if mode == modeSkip || g.host.SkipWaits {
+	g.host.refreshed.Store(true)
+	if g.OnDestroy {
 		return
 	}
+	result := g.refresh(ctx, req.State.Raw, readRecord(ctx, req.Private))
+	resp.State.Raw = result.state
+	resp.Diagnostics = append(result.diags, result.record.save(ctx, resp.Private)...)
+}
+
+func (g *gateResource[E, Args, Out]) refresh(ctx context.Context, state tftypes.Value, saved record) waitResult {
+	result := g.refreshOffline(ctx, state, saved)
+	if g.host.Variables.SkipWaits {
+		return result
+	}
+	state = result.state
+	prior := tfvalue.FieldsOf(state)
+	id := tfvalue.TextOf(prior[attrID])
+	mode := g.onRefresh(state, g.mayHaveWriteOnly(saved))
+	// The check tells whether a gate that gave up can pass now, and whether outputs read under a skip still hold.
+	owesCheck := neverPassed(prior) && (gaveUp(prior, saved) || len(g.foundOutputs(state)) > 0)
+	verify := g.host.Variables.Verify
+	switch {
+	case mode == modeSkip && !owesCheck && !verify:
+		return result
+	case mode == modeSkip && g.mayHaveWriteOnly(saved):
+		if verify || gaveUp(prior, saved) {
+			result.diags.Append(notCheckedWarning(id, "a refresh cannot see write-only arguments. To check it, apply with -replace for this gate"))
+		}
+		return result
+	}
+
 	b := g.bind(ctx, state)
 	defer b.close()
 	if b.provider != schema.Known {
-		return
-	}
-	out, verdict := b.refresh(ctx, state)
-	if ctx.Err() != nil {
-		return
-	}
-
-	if verdict.State != wait.Ready {
-		consequence := `Nothing waits for it in this run. To make its dependents wait until it is ready again, set on_refresh = "wait".`
-		if mode == modeWait {
-			consequence = "The gate is marked not ready, so an apply waits for it again."
-			resp.State.Raw = tfvalue.With(state, tfvalue.Fields{attrReady: tfvalue.Bool(false)})
+		if verify {
+			result.diags.Append(notCheckedWarning(id, "the provider's connection is not known until the apply"))
 		}
-		resp.Diagnostics.AddWarning(
-			input.RedactLine(fmt.Sprintf("%s is not %s now", b.What, b.Goal)),
-			input.Redact(paragraphs("Last seen: "+wait.Sentence(verdict.Reason), indent(verdict.Detail), wait.Sentence(verdict.Hint), consequence)))
-		return
+		return result
 	}
-	if neverPassed(prior) {
-		// Its outputs stay null, because a change to them could replace the resources that use them.
-		return
+	seen := g.look(ctx, state, &b, mode)
+	if ctx.Err() != nil {
+		return result
 	}
-	// A single check can make the gate ready again only if stable_for is zero.
-	if !isReady(prior) && g.policy(state, opUpdate).StableFor == 0 {
-		state = tfvalue.With(state, passed(tfvalue.TextOf(prior[attrID])))
+	switch {
+	case neverPassed(prior):
+		g.noteFirstReady(ctx, &result, seen)
+	case mode != modeSkip:
+		g.takeIn(ctx, &result, seen, mode)
 	}
-	resp.State.Raw, resp.Diagnostics = schema.WithOutputs(ctx, g.gateSchema(), state, out)
-	resp.Diagnostics.Append(b.warnings(wait.Verdict{})...)
+	result.diags.Append(g.refreshMessages(ctx, result, b, seen, mode)...)
+	return result
 }
 
-func (b *binding[Out]) refresh(ctx context.Context, state tftypes.Value) (out Out, verdict wait.Verdict) {
+// refreshOffline is the part of a refresh that needs no network.
+func (g *gateResource[E, Args, Out]) refreshOffline(ctx context.Context, state tftypes.Value, saved record) waitResult {
+	prior := tfvalue.FieldsOf(state)
+	if !saved.saved {
+		saved.FullName = g.preview(ctx, state).fullName
+	}
+	if saved.WaitOwed {
+		state = tfvalue.With(state, readyIs(false))
+		saved.WaitOwed = false
+	}
+	if neverPassed(prior) {
+		state = g.withKeys(state)
+		saved.FoundReady = false
+		saved.KeepOutputs = g.host.Variables.SkipWaits && len(g.foundOutputs(state)) > 0
+	}
+	return waitResult{state: state, record: saved}
+}
+
+// sighting is what the check of a refresh found.
+type sighting[Out any] struct {
+	out      Out
+	verdict  wait.Verdict
+	instance wait.Instance
+}
+
+func (s sighting[Out]) ready() bool { return s.verdict.State == wait.Ready }
+
+// look makes the check of a refresh.
+func (g *gateResource[E, Args, Out]) look(ctx context.Context, state tftypes.Value, b *binding[Out], mode string) sighting[Out] {
+	var seen sighting[Out]
 	if b.diags.HasError() {
-		b.What = tfvalue.TextOf(tfvalue.FieldsOf(state)[attrID])
-		return out, wait.Pendingf("no check was possible: %s", b.diags[0].Detail())
+		b.Subject = Subject[Out]{What: tfvalue.TextOf(tfvalue.FieldsOf(state)[attrID]), Goal: b.Goal, Close: b.Close}
+		seen.verdict = wait.Pendingf("no check was possible: %s", b.diags[0].Detail())
+		return seen
 	}
-	probe := b.Refresh
-	if probe == nil {
-		probe = b.Probe
+	timeout := defaultRefreshTimeout
+	if g.host.Variables.Verify {
+		// A check that is cut short would be an error here, so it has as long as in a wait.
+		timeout = max(timeout, b.CheckTimeout)
 	}
-	return wait.Check(ctx, schema.DurationOr(tfvalue.TextOf(timeoutOf(state, opRead)), defaultRefreshTimeout), probe)
+	seen.out, seen.verdict = b.checkOnce(ctx, schema.DurationOr(tfvalue.TextOf(timeoutOf(state, opRead)), timeout))
+	if mode != modeSkip {
+		seen.instance = b.instance(ctx)
+	}
+	return seen
+}
+
+// noteFirstReady records the check of a gate that has never passed. Only a wait makes it ready and fills its outputs.
+func (g *gateResource[E, Args, Out]) noteFirstReady(ctx context.Context, result *waitResult, seen sighting[Out]) {
+	if !seen.ready() {
+		return
+	}
+	now, diags := schema.WithOutputs(ctx, g.gateSchema(), result.state, seen.out)
+	result.diags.Append(diags...)
+	result.record.FoundReady = true
+	result.record.KeepOutputs = now.Equal(result.state)
+}
+
+// takeIn applies the check to a gate that has passed before.
+func (g *gateResource[E, Args, Out]) takeIn(ctx context.Context, result *waitResult, seen sighting[Out], mode string) {
+	saved, prior := &result.record, tfvalue.FieldsOf(result.state)
+	passedOn := saved.Instance
+	if passedOn.ID == "" && !seen.ready() {
+		// State from before 0.3.0 records no instance. It takes on a working one, so that upgrading plans no change.
+		passedOn.ID = tfvalue.TextOf(prior[g.InstanceOutput])
+	}
+	saved.Replaced = saved.Replaced || seen.instance.Replaces(passedOn, seen.ready())
+	if saved.Replaced || (!seen.ready() && mode == modeWait) {
+		result.state = tfvalue.With(result.state, readyIs(false))
+	}
+	if saved.Replaced || !seen.ready() {
+		return
+	}
+	saved.Instance.ID = cmp.Or(seen.instance.ID, saved.Instance.ID)
+	saved.Instance.Address = cmp.Or(seen.instance.Address, saved.Instance.Address)
+	// A single check can make the gate ready again only if stable_for is zero.
+	if !isReady(prior) && g.policy(result.state, opUpdate).StableFor == 0 {
+		result.state = tfvalue.With(result.state, passed(tfvalue.TextOf(prior[attrID])))
+	}
+	state, diags := schema.WithOutputs(ctx, g.gateSchema(), result.state, seen.out)
+	result.state = state
+	result.diags.Append(diags...)
+}
+
+// mayHaveWriteOnly reports whether the gate was given a write-only argument. Where state does not say, it counts if
+// the gate's type has one.
+func (g *gateResource[E, Args, Out]) mayHaveWriteOnly(saved record) bool {
+	return schema.Or(saved.writeOnly, true) && slices.ContainsFunc(g.Attributes, func(a schema.Attribute) bool { return a.WriteOnly })
 }
 
 // onRefresh returns the gate's own on_refresh, else the provider's default if the gate can use it,

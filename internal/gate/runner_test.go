@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -27,7 +28,7 @@ func waitFor(t *testing.T, verdict wait.Verdict, config string) (diags diag.Diag
 	input.AddSecret("provider-secret")
 	var logged bytes.Buffer
 	synctest.Test(t, func(t *testing.T) {
-		_, diags = r.wait(tflogtest.RootLogger(t.Context(), &logged), configOf(t, r.fullSchema(asResource), config), opCreate, nil)
+		diags = r.wait(tflogtest.RootLogger(t.Context(), &logged), configOf(t, r.fullSchema(asResource), config), opCreate, nil).diags
 	})
 	written, err := os.ReadFile(file)
 	if err != nil {
@@ -47,7 +48,10 @@ func TestGivingUpSaysWhatHowLongWhyAndWhatNext(t *testing.T) {
 Timeline:
        0s  pending: it is shut
 
-Next: Knock. If it only needs longer, raise timeouts.create.`
+Next: Knock. If it only needs longer, raise the limit with READINESS_TIMEOUT or the provider's defaults.timeout.
+
+To repeat the check:
+  tfready wait door -name=front -once`
 	if len(diags) != 1 || diags[0].Summary() != `Door "front" was not ready after 20m` || diags[0].Detail() != want {
 		t.Errorf("got %v", diags)
 	}
@@ -63,7 +67,7 @@ func TestTuningDecidesWhyAWaitStops(t *testing.T) {
 		"default grace": {wait.Deniedf("x"), ``, "refused for 3m", "raise denial_grace"},
 		"own grace":     {wait.Deniedf("x"), `, "denial_grace": "90s"`, "refused for 1m30s", "Waited 1m30s."},
 		"own timeout":   {wait.Deniedf("x"), `, "timeouts": {"create": "1m"}`, "still refused after 1m", "Waited 1m."},
-		"timeout first": {wait.Deniedf("x"), `, "timeouts": {"create": "1m"}`, "still refused", "granted, raise timeouts.create."},
+		"timeout first": {wait.Deniedf("x"), `, "timeouts": {"create": "1m"}`, "still refused", "granted, raise timeouts.create"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			diags, _, _ := waitFor(t, tc.verdict, `{"name": "a"`+tc.config+`}`)
@@ -133,8 +137,8 @@ func TestWaitedSecondsIsTheLengthOfTheWait(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			r := door(tc.verdict).runner(tc.form)
 			r.configure(hostWith(Defaults{}))
-			state, diags := r.wait(t.Context(), configOf(t, r.fullSchema(tc.form), `{"name": "a", `+tc.tuning+`}`), tc.op, nil)
-			got := tfvalue.FieldsOf(state)
+			result := r.wait(t.Context(), configOf(t, r.fullSchema(tc.form), `{"name": "a", `+tc.tuning+`}`), tc.op, nil)
+			got, diags := tfvalue.FieldsOf(result.state), result.diags
 			if diags.HasError() || isReady(got) != tc.ready || !got[attrWaitedSeconds].Equal(tfvalue.Seconds(tc.waited)) || got["colour"].IsNull() == tc.ready {
 				t.Errorf("%s: got %v and %v", tc.tuning, got, diags)
 			}
@@ -144,7 +148,28 @@ func TestWaitedSecondsIsTheLengthOfTheWait(t *testing.T) {
 
 func TestAFaultThatNeedsAFixDoesNotAdviseALongerTimeout(t *testing.T) {
 	diags, _, _ := waitFor(t, wait.Pendingf("no such image").Because(wait.NeedsFix), `{"name": "a"}`)
-	if len(diags) != 1 || strings.Contains(diags[0].Detail(), "raise timeouts") {
+	if len(diags) != 1 || strings.Contains(diags[0].Detail(), "needs longer") {
 		t.Errorf("got %v", diags)
+	}
+}
+
+func TestATimeoutMentionsParallelismOnlyIfGatesHeldEverySlot(t *testing.T) {
+	for gates, want := range map[int]bool{2: false, 3: true} {
+		synctest.Test(t, func(t *testing.T) {
+			r := door(wait.Pendingf("shut")).runner(asResource)
+			r.configure(hostWith(Defaults{}))
+			r.host.Parallelism = 3
+			config := configOf(t, r.fullSchema(asResource), `{"name": "a"}`)
+			var waits sync.WaitGroup
+			for range gates {
+				waits.Go(func() {
+					if detail := r.wait(t.Context(), config, opCreate, nil).diags[0].Detail(); strings.Contains(detail, "-parallelism=3") != want {
+						t.Errorf("%d gates: got %s", gates, detail)
+					}
+				})
+				time.Sleep(time.Minute)
+			}
+			waits.Wait()
+		})
 	}
 }

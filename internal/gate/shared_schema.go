@@ -9,13 +9,14 @@ import (
 	"terraform-provider-readiness/internal/wait"
 )
 
-// form says whether a gate is used as a resource, a data source or an action.
+// form says whether a gate is used as a resource, a data source, an action or a command.
 type form int
 
 const (
 	asResource form = iota
 	asDataSource
 	asAction
+	asCommand
 )
 
 // The names of the shared attributes that the lifecycle reads or writes.
@@ -118,7 +119,7 @@ func (d Definition[E, Args, Out]) readyDescription(f form) string {
 	if d.OnDestroy && f == asResource {
 		return "Always true."
 	}
-	return "False if the wait was skipped or gave up under `on_timeout = \"warn\"`, or while the gate must wait again."
+	return "False if the wait failed, was skipped or gave up under `on_timeout = \"warn\"`, or while the gate must wait again."
 }
 
 func (d Definition[E, Args, Out]) timeoutsBlock(f form) schema.Block {
@@ -128,7 +129,7 @@ func (d Definition[E, Args, Out]) timeoutsBlock(f form) schema.Block {
 	waits := fmt.Sprintf("How long to wait. Default `%s`.", wait.FormatDuration(defaultTimeout))
 	block := schema.Block{Name: blockTimeouts, Role: schema.Tuning, Description: "Time limits, such as `90s` or `1h`."}
 	switch {
-	case f == asDataSource:
+	case f == asDataSource, f == asCommand:
 		block.Attributes = []schema.Attribute{{
 			Name: string(opRead), Check: schema.DurationAtLeast(0),
 			Description: waits + " `0s` checks once and ignores `stable_for`.",
@@ -141,7 +142,7 @@ func (d Definition[E, Args, Out]) timeoutsBlock(f form) schema.Block {
 	default:
 		block.Attributes = []schema.Attribute{
 			timeout(opCreate, waits),
-			timeout(opUpdate, "How long to wait again under `on_refresh = \"wait\"`. Defaults to `create`."),
+			timeout(opUpdate, "How long to wait in an update, as after a skip or under `on_refresh = \"wait\"`. Defaults to `create`."),
 			timeout(opRead, fmt.Sprintf("How long the check of a refresh may take. Default `%s`.", wait.FormatDuration(defaultRefreshTimeout))),
 		}
 	}

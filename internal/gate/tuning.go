@@ -46,7 +46,7 @@ func timeoutOf(config tftypes.Value, op operation) tftypes.Value {
 func (r *runner[E, Args, Out]) policy(config tftypes.Value, op operation) wait.Policy {
 	given, defaults := tfvalue.FieldsOf(config), r.host.Defaults
 	policy := wait.Policy{
-		Timeout:          schema.DurationOr(cmp.Or(tfvalue.TextOf(timeoutOf(config, op)), defaults.Timeout), defaultTimeout),
+		Timeout:          schema.DurationOr(cmp.Or(tfvalue.TextOf(timeoutOf(config, op)), defaults.Timeout, r.host.Variables.Timeout), defaultTimeout),
 		StableFor:        schema.DurationOr(tfvalue.TextOf(given[attrStableFor]), r.StableFor),
 		DefaultStableFor: given[attrStableFor].IsNull(),
 		PollInterval:     schema.DurationOr(tfvalue.TextOf(given[attrPollInterval]), r.PollInterval),
@@ -60,10 +60,24 @@ func (r *runner[E, Args, Out]) policy(config tftypes.Value, op operation) wait.P
 	return policy
 }
 
+// howToWaitLonger names the setting that decides the time limit of op. It prefers those that plan no change.
+func (r *runner[E, Args, Out]) howToWaitLonger(config tftypes.Value, op operation) string {
+	switch {
+	case r.form == asCommand:
+		return "raise -timeout"
+	case tfvalue.IsSet(timeoutOf(config, op)):
+		return fmt.Sprintf("raise timeouts.%s, which overrides %s and the provider's defaults.timeout", op, timeoutVariable)
+	case r.host.Defaults.Timeout != "":
+		return "raise the provider's defaults.timeout"
+	default:
+		return fmt.Sprintf("raise the limit with %s or the provider's defaults.timeout", timeoutVariable)
+	}
+}
+
 // waits lists the operations in which this form of the gate waits.
 func (r *runner[E, Args, Out]) waits() []operation {
 	switch {
-	case r.form == asDataSource:
+	case r.form == asDataSource, r.form == asCommand:
 		return []operation{opRead}
 	case r.form == asAction:
 		return []operation{opInvoke}
@@ -89,8 +103,13 @@ func (r *runner[E, Args, Out]) validateStableFor(config tftypes.Value, withDefau
 		if stableFor.IsNull() {
 			attribute, window = limit, window+" by default"
 		}
-		if timeout.IsNull() && r.host.Defaults.Timeout != "" {
+		switch {
+		case r.form == asCommand:
+			attribute, limit = attrStableFor, "-timeout"
+		case timeout.IsNull() && r.host.Defaults.Timeout != "":
 			attribute, limit = attrStableFor, "the provider's defaults.timeout"
+		case timeout.IsNull() && r.host.Variables.Timeout != "":
+			attribute, limit = attrStableFor, timeoutVariable
 		}
 		return schema.Invalid(schema.On(attribute, fmt.Errorf(
 			"stable_for (%s) is not below %s (%s), so the gate could never pass: lower the first or raise the second",

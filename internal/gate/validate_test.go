@@ -45,7 +45,7 @@ func TestAnErrorIsReportedOnItsAttribute(t *testing.T) {
 			value := configOf(t, r.fullSchema(asResource), config)
 			diags := r.validate(t.Context(), value)
 			if !diags.HasError() {
-				_, diags = r.preview(t.Context(), value)
+				diags = r.preview(t.Context(), value).diags
 			}
 			if got := places(diags); got != want {
 				t.Errorf("got errors on %q, want %q: %v", got, want, diags)

@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -18,57 +17,105 @@ import (
 
 const explainTimeout = 5 * time.Second
 
-// wait blocks until the gate passes or gives up. It returns config with the outputs filled in.
-// If the wait is skipped, or gives up under on_timeout = "warn", there is no error, ready is false
-// and the outputs are null. If live is set, it gets each line of progress.
-func (r *runner[E, Args, Out]) wait(ctx context.Context, config tftypes.Value, op operation, live func(string)) (tftypes.Value, diag.Diagnostics) {
-	b := r.bind(ctx, config)
-	defer b.close()
-	if r.host.SkipWaits {
-		return r.save(config, notPassed(b.ID)), diag.Diagnostics{r.skipWarning(skipWaitsVariable, b.ID)}
-	}
-	if diags := append(b.preconditionDiags(), r.validateStableFor(config, true)...); diags.HasError() {
-		return config, diags
-	}
-
-	policy := r.policy(config, op)
-	reporter := progress.StartReporter(func(line string) {
-		r.host.Progress.Report(ctx, r.typeName()+" "+input.RedactLine(b.ID)+" "+line)
-		if live != nil {
-			live(line)
-		}
-	})
-	subject := wait.Subject[Out]{Probe: b.Probe, Cached: b.Cached, Wake: b.Wake, CheckTimeout: b.CheckTimeout}
-	result, err := wait.Until(ctx, policy, subject, func(change wait.Change) { reporter.Change(describeChange(change, policy)) })
-	if gaveUp, ok := errors.AsType[*wait.Error](err); ok {
-		reporter.Finish("gave up")
-		return r.giveUp(ctx, config, b, failure{Error: gaveUp, what: b.What, goal: b.Goal, policy: policy, op: op})
-	}
-	reporter.Finish("passed")
-
-	diags := append(b.warnings(result.Verdict), r.progressWarning()...)
-	if r.form == asAction {
-		return config, diags
-	}
-	state, saving := schema.WithOutputs(ctx, r.gateSchema(), tfvalue.With(config, passed(b.ID), waited(result.Elapsed)), result.Value)
-	return state, append(diags, saving...)
+// waitResult is how a wait ended.
+type waitResult struct {
+	// state is the configuration with the outputs filled in. Unless the gate passed, ready is false, also beside an error.
+	state tftypes.Value
+	diags diag.Diagnostics
+	// record has the target's full name and, if a later refresh will compare it, the instance that passed.
+	record record
 }
 
-func (r *runner[E, Args, Out]) giveUp(ctx context.Context, config tftypes.Value, b binding[Out], f failure) (tftypes.Value, diag.Diagnostics) {
-	interrupted := f.StopReason == wait.StopInterrupted
-	if b.Explain != nil && !interrupted {
+// wait blocks until the gate passes or gives up. A wait that is skipped, or gives up under on_timeout = "warn",
+// has no error. If live is set, it gets each line of progress.
+func (r *runner[E, Args, Out]) wait(ctx context.Context, config tftypes.Value, op operation, live func(string)) waitResult {
+	b := r.bind(ctx, config)
+	defer b.close()
+	result := waitResult{state: r.notPassed(config, b.ID), record: record{FullName: b.fullName()}}
+	if r.host.Variables.SkipWaits {
+		result.state, result.diags = r.skip(ctx, config, op, b.ID)
+		return result
+	}
+	if result.diags = append(b.preconditionDiags(), r.validateStableFor(config, true)...); result.diags.HasError() {
+		return result
+	}
+
+	found, gaveUp := r.until(ctx, config, op, b, live)
+	if gaveUp != nil {
+		result.state = r.notPassed(config, b.ID, waited(gaveUp.Elapsed))
+		result.diags = r.giveUp(ctx, config, b, *gaveUp)
+		return result
+	}
+	result.diags = append(b.warnings(found.Verdict), r.progressWarning()...)
+	if r.form == asAction {
+		return result
+	}
+	state, saving := schema.WithOutputs(ctx, r.gateSchema(), tfvalue.With(config, passed(b.ID), waited(found.Elapsed)), found.Value)
+	result.state = state
+	result.diags.Append(saving...)
+	if r.form == asResource && r.onRefresh(config, r.writeOnlyArgument(config) != "") != modeSkip {
+		result.record.Instance = b.instance(ctx)
+	}
+	return result
+}
+
+// until runs the wait loop, and reports its progress.
+func (r *runner[E, Args, Out]) until(ctx context.Context, config tftypes.Value, op operation, b binding[Out], live func(string)) (wait.Result[Out], *failure) {
+	policy := r.policy(config, op)
+	reporter := r.host.Progress.Start(ctx, progress.Origin{Gate: r.typeName(), Target: b.ID, Cluster: b.env.Cluster()})
+	reporter.Live = live
+	subject := wait.Subject[Out]{Probe: b.Probe, Cached: b.Cached, Wake: b.Wake, CheckTimeout: b.CheckTimeout}
+
+	end := r.host.waits.begin(r.host.Parallelism)
+	found, err := wait.Until(ctx, policy, subject, func(change wait.Change) {
+		reporter.Change(change.State.String(), describeChange(change, policy))
+	})
+	slotsWereFull := end()
+
+	stopped, ok := errors.AsType[*wait.Error](err)
+	if !ok {
+		reporter.Finish("passed", "")
+		return found, nil
+	}
+	reporter.Finish("gave up", "")
+	f := &failure{Error: stopped, policy: policy, op: op, waitLonger: r.howToWaitLonger(config, op)}
+	if slotsWereFull {
+		f.fullSlots = r.host.Parallelism
+	}
+	return found, f
+}
+
+func (r *runner[E, Args, Out]) giveUp(ctx context.Context, config tftypes.Value, b binding[Out], f failure) diag.Diagnostics {
+	carriesOn := f.StopReason != wait.StopInterrupted && tfvalue.TextOf(tfvalue.FieldsOf(config)[attrOnTimeout]) == modeWarn
+	var consequence string
+	if carriesOn && r.form != asCommand {
+		consequence = `The run continues, because on_timeout is "warn".`
+	}
+	summary, detail := r.describe(ctx, config, b, f, consequence)
+	diags := append(b.warnings(f.Last), r.progressWarning()...)
+	if carriesOn {
+		diags.AddWarning(summary, detail)
+	} else {
+		diags.AddError(summary, detail)
+	}
+	return diags
+}
+
+// describe returns the redacted message of a failure. In Terraform it ends with the command that repeats the check.
+func (r *runner[E, Args, Out]) describe(ctx context.Context, config tftypes.Value, b binding[Out], f failure, consequence string) (summary, detail string) {
+	f.what = b.What
+	f.goal = b.Goal
+	f.cluster = b.cluster()
+	if b.Explain != nil && f.StopReason != wait.StopInterrupted {
 		explainCtx, cancel := context.WithTimeout(ctx, explainTimeout)
 		defer cancel()
 		f.explanation = b.Explain(explainCtx)
 	}
-	diags := append(b.warnings(f.Last), r.progressWarning()...)
-	summary, detail := input.RedactLine(f.summary()), input.Redact(f.detail())
-	if interrupted || tfvalue.TextOf(tfvalue.FieldsOf(config)[attrOnTimeout]) != modeWarn {
-		diags.AddError(summary, detail)
-		return config, diags
+	detail = input.Redact(paragraphs(f.detail(), consequence))
+	if r.form != asCommand {
+		detail = paragraphs(detail, r.repeatAdvice(ctx, config, b))
 	}
-	diags.AddWarning(summary, detail+"\n\n"+`The run continues, because on_timeout is "warn".`)
-	return r.save(config, notPassed(b.ID), waited(f.Elapsed)), diags
+	return input.RedactLine(f.summary()), detail
 }
 
 func (r *runner[E, Args, Out]) progressWarning() diag.Diagnostics {
@@ -77,43 +124,3 @@ func (r *runner[E, Args, Out]) progressWarning() diag.Diagnostics {
 	}
 	return nil
 }
-
-// save returns config with the computed attributes set. For an action, which has none, it returns config.
-func (r *runner[E, Args, Out]) save(config tftypes.Value, computed ...tfvalue.Fields) tftypes.Value {
-	if r.form == asAction {
-		return config
-	}
-	return tfvalue.With(config, computed...)
-}
-
-func (r *runner[E, Args, Out]) skipWarning(variable, id string) diag.Diagnostic {
-	consequence := "What depends on it may start before it is ready."
-	switch {
-	case r.form == asDataSource:
-		consequence = "It has ready = false and its outputs are null, which changes the resources that use them. Read the plan before you apply it."
-	case r.OnDestroy:
-		consequence = "Deleting what depends on this check may fail or leave things behind."
-	case r.form == asResource:
-		consequence += " The gate has ready = false. To wait later, unset the variable and apply with -replace and -target for this gate."
-	}
-	return diag.NewWarningDiagnostic("A wait was skipped", input.Redact(fmt.Sprintf("%s is set, so %s was not checked. %s", variable, id, consequence)))
-}
-
-// passed returns the shared attributes of a gate that passes now.
-func passed(id string) tfvalue.Fields {
-	return tfvalue.Fields{attrID: tfvalue.Text(id), attrReady: tfvalue.Bool(true), attrReadyAt: tfvalue.Text(time.Now().UTC().Format(time.RFC3339Nano))}
-}
-
-// notPassed returns the shared attributes of a gate that is saved although it did not pass.
-func notPassed(id string) tfvalue.Fields {
-	return tfvalue.Fields{attrID: tfvalue.Text(id), attrReady: tfvalue.Bool(false)}
-}
-
-func waited(elapsed time.Duration) tfvalue.Fields {
-	return tfvalue.Fields{attrWaitedSeconds: tfvalue.Seconds(elapsed)}
-}
-
-func isReady(state tfvalue.Fields) bool { return state[attrReady].Equal(tfvalue.Bool(true)) }
-
-// neverPassed reports whether a saved gate was skipped, or gave up under on_timeout = "warn".
-func neverPassed(state tfvalue.Fields) bool { return !isReady(state) && state[attrReadyAt].IsNull() }

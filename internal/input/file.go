@@ -54,9 +54,14 @@ func readBounded(path string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	return ReadText(file, path)
+}
+
+// ReadText returns the decoded text of a stream, which has the same size limit as a file. name is for the error.
+func ReadText(stream io.Reader, name string) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(stream, maxFileBytes+1))
 	if len(data) > maxFileBytes {
-		return "", fmt.Errorf("%s is larger than the limit of %d MiB", path, maxFileBytes>>20)
+		return "", fmt.Errorf("%s is larger than the limit of %d MiB", name, maxFileBytes>>20)
 	}
 	return Text(data), err
 }

@@ -17,7 +17,7 @@ import (
 // computeDefaultPoll is the poll interval of the registered gate that has these types.
 func computeDefaultPoll[Args, Out any](t *testing.T) time.Duration {
 	t.Helper()
-	i := slices.IndexFunc(gates, func(g gate.Gate) bool { _, ok := g.(definition[Args, Out]); return ok })
+	i := slices.IndexFunc(gates, func(g gate.Gate[*env]) bool { _, ok := g.(definition[Args, Out]); return ok })
 	if i < 0 {
 		t.Fatal("no such gate is registered")
 	}

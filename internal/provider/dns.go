@@ -54,6 +54,10 @@ var dnsGate = definition[dnsArgs, dnsOut]{
 		_, err := args.probe()
 		return err
 	},
+	WhenSkipped: func(args dnsArgs) (dnsArgs, bool) {
+		args.Expected = nil
+		return args, true
+	},
 	Bind: bindDNS,
 }
 

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gcp"
 )
 
 // host is the provider data that gates and ephemeral resources receive.
@@ -13,6 +14,8 @@ type host = gate.Host[*env]
 type settings struct {
 	args                         providerArgs
 	googleKnown, kubernetesKnown gate.Knownness
+	// inShell makes kubectl's current context the connection where none is given.
+	inShell bool
 
 	mu     sync.Mutex
 	shared map[sharedKey]any // filled and read only by share, which knows each value's type
@@ -24,6 +27,9 @@ type env struct {
 	settings  *settings
 	knownness gate.Knownness
 	warnings  []func() string
+	// cluster and googleClient are nil until the gate asks for them.
+	cluster      *usedCluster
+	googleClient *gcp.Client
 }
 
 // Knownness implements gate.Env.

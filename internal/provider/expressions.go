@@ -39,3 +39,11 @@ func compileOutputs(scope *expr.Scope, sources map[string]string) (map[string]*e
 	}
 	return outputs, errors.Join(errs...)
 }
+
+// hidden is the Public of an expression or a body, either of which may hold a sensitive variable.
+func hidden(string) string { return "" }
+
+// forOutputsOnly returns the arguments with a rule that anything meets, and whether there are outputs to read.
+func (a expressionArgs) forOutputsOnly() (expressionArgs, bool) {
+	return expressionArgs{ReadyWhen: "true", Outputs: a.Outputs}, len(a.Outputs) > 0
+}

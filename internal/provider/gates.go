@@ -5,8 +5,8 @@ import "terraform-provider-readiness/internal/gate"
 // definition is a gate of this provider.
 type definition[Args, Out any] = gate.Definition[*env, Args, Out]
 
-// gates lists every gate. Each is offered as a resource, a data source and an action.
-var gates = []gate.Gate{
+// gates lists every gate. Each is offered as a resource, a data source, an action and a command.
+var gates = []gate.Gate[*env]{
 	// Google Cloud
 	backendServiceGate,
 	computeUnusedGate,

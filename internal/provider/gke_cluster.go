@@ -67,10 +67,11 @@ var gkeClusterGate = definition[gkeClusterArgs, gkeClusterOut]{
 	},
 	StableFor: 15 * time.Second,
 	// A check makes up to two GKE reads, so ten gates make up to 1,340 reads a minute. The quota is 3,000.
-	PollInterval:  time.Second,
-	WarnOnRefresh: true,
-	Validate:      gkeClusterArgs.validate,
-	Bind:          bindGKECluster,
+	PollInterval:   time.Second,
+	WarnOnRefresh:  true,
+	InstanceOutput: "uid",
+	Validate:       gkeClusterArgs.validate,
+	Bind:           bindGKECluster,
 }
 
 func (a gkeClusterArgs) validate() error {
@@ -94,11 +95,12 @@ func bindGKECluster(e *env, args gkeClusterArgs) (gate.Subject[gkeClusterOut], e
 	}
 	out := func(uid string) gkeClusterOut { return gkeClusterOut{UID: uid} }
 	return gate.Subject[gkeClusterOut]{
-		ID:      name.String(),
-		What:    "GKE " + name.What(),
-		Probe:   withOutputs(cluster.Check, out),
-		Refresh: withOutputs(cluster.Refresh, out),
-		Explain: cluster.Explain,
+		ID:       name.String(),
+		What:     "GKE " + name.What(),
+		Probe:    withOutputs(cluster.Check, out),
+		Refresh:  withOutputs(cluster.Refresh, out),
+		Explain:  cluster.Explain,
+		Instance: cluster.LastSeen,
 	}, nil
 }
 

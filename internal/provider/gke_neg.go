@@ -56,7 +56,11 @@ var gkeNEGGate = definition[gkeNEGArgs, gkeNEGOut]{
 	},
 	Blocks:   []gate.Block{kubernetesBlock},
 	Validate: func(args gkeNEGArgs) error { return refuseEmpty("zones", args.Zones) },
-	Bind:     bindGKENEG,
+	WhenSkipped: func(args gkeNEGArgs) (gkeNEGArgs, bool) {
+		args.MinEndpoints = 0
+		return args, true
+	},
+	Bind: bindGKENEG,
 }
 
 func bindGKENEG(e *env, args gkeNEGArgs) (gate.Subject[gkeNEGOut], error) {

@@ -4,6 +4,7 @@ import (
 	"os"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/gcp"
 	"terraform-provider-readiness/internal/gcp/resourcename"
 )
@@ -70,24 +71,24 @@ var googleBlock = gate.Block{
 			Description: "An OAuth access token, or the path of a file that holds one. It cannot be renewed. Or `GOOGLE_OAUTH_ACCESS_TOKEN`.",
 		},
 		{
-			Name: "impersonate_service_account", Role: gate.Credential, Check: emptyOr(gcp.CheckServiceAccount),
+			Name: "impersonate_service_account", Role: gate.Credential, Public: schema.AllPublic, Check: emptyOr(gcp.CheckServiceAccount),
 			Description: "A service account to act as. Or `GOOGLE_IMPERSONATE_SERVICE_ACCOUNT`.",
 		},
 		{
-			Name: "impersonate_service_account_delegates", Kind: gate.Strings, Role: gate.Credential, Check: gcp.CheckServiceAccount,
+			Name: "impersonate_service_account_delegates", Kind: gate.Strings, Role: gate.Credential, Public: schema.AllPublic, Check: gcp.CheckServiceAccount,
 			Description: "The intermediate service accounts in the chain to `impersonate_service_account`.",
 		},
 		{
-			Name: "billing_project", Role: gate.Credential, Check: emptyOr(resourcename.CheckProject),
+			Name: "billing_project", Role: gate.Credential, Public: schema.AllPublic, Check: emptyOr(resourcename.CheckProject),
 			Description: "The quota project to use when `user_project_override` is true. Or `GOOGLE_BILLING_PROJECT`.",
 		},
 		{
-			Name: "user_project_override", Kind: gate.Bool, Role: gate.Credential,
+			Name: "user_project_override", Kind: gate.Bool, Role: gate.Credential, Public: schema.AllPublic,
 			Description: "Charge quota to `billing_project`, or else to the target's project. Or `USER_PROJECT_OVERRIDE`.",
 		},
 		{Name: "universe_domain", Check: emptyOr(gcp.CheckUniverse), Description: "The domain of the APIs. Default `googleapis.com`."},
 		{
-			Name: "request_reason", Role: gate.Credential, Check: gcp.CheckRequestReason,
+			Name: "request_reason", Role: gate.Credential, Public: schema.AllPublic, Check: gcp.CheckRequestReason,
 			Description: "A reason for Google's audit logs, sent with each API request as `X-Goog-Request-Reason`. Or `CLOUDSDK_CORE_REQUEST_REASON`.",
 		},
 		{
@@ -141,11 +142,13 @@ func (a googleArgs) settings() gcp.Settings {
 // google returns the client that the provider's gates share.
 func (e *env) google() (*gcp.Client, error) {
 	args := gate.Or(e.providerGoogle(), googleArgs{})
-	return share(e, sharedKey{kind: "google"}, func() (*gcp.Client, error) {
+	client, err := share(e, sharedKey{kind: "google"}, func() (*gcp.Client, error) {
 		settings, err := args.settings().WithEnvironment(os.Getenv)
 		if err != nil {
 			return nil, err
 		}
 		return gcp.NewClient(settings), nil
 	})
+	e.googleClient = client
+	return client, err
 }

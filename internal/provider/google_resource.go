@@ -41,19 +41,24 @@ var googleResourceGate = definition[googleResourceArgs, googleResourceOut]{
 		},
 		{Name: "query", Kind: gate.StringMap, CheckKey: resource.CheckQueryKey, Description: "Query parameters. A list is read to its last page."},
 		{
-			Name: "ready_when", Check: gate.Parses(expr.Object.CompileBool),
+			Name: "ready_when", Public: hidden, Check: gate.Parses(expr.Object.CompileBool),
 			Description: "A CEL expression over `object`, the response, that must be true. It replaces the built-in rules; a missing field means pending.",
 		},
-		{Name: "failed_when", Check: gate.Parses(expr.Object.CompileBool), Description: "A CEL expression over `object` that fails the gate when it is true."},
+		{Name: "failed_when", Public: hidden, Check: gate.Parses(expr.Object.CompileBool), Description: "A CEL expression over `object` that fails the gate when it is true."},
 		{
-			Name: "outputs", Kind: gate.StringMap, Check: gate.Parses(expr.Object.Compile),
+			Name: "outputs", Public: hidden, Kind: gate.StringMap, Check: gate.Parses(expr.Object.Compile),
 			Description: "CEL expressions over `object`, by name. The gate waits until each has a value.",
 		},
 		{Name: "state", Role: gate.Output, Description: "The state that the built-in rule accepted, such as `ACTIVE`. Null with `ready_when`, and for a kind that has no state."},
-		{Name: "values", Kind: gate.StringMap, Role: gate.Output, Description: "The value of each of `outputs`; a list or a map is JSON. It is not marked sensitive."},
+		{Name: "values", Kind: gate.StringMap, Role: gate.Output, KeysFrom: "outputs", Description: "The value of each of `outputs`; a list or a map is JSON. It is not marked sensitive."},
 	},
 	PollInterval: resource.ReadInterval,
-	Bind:         bindGoogleResource,
+	WhenSkipped: func(args googleResourceArgs) (googleResourceArgs, bool) {
+		var hasOutputs bool
+		args.expressionArgs, hasOutputs = args.forOutputsOnly()
+		return args, hasOutputs
+	},
+	Bind: bindGoogleResource,
 }
 
 func bindGoogleResource(e *env, args googleResourceArgs) (gate.Subject[googleResourceOut], error) {

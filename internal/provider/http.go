@@ -37,20 +37,20 @@ var httpGate = definition[httpArgs, httpOut]{
 	PollInterval: time.Second,
 	Attributes: slices.Concat(requestAttributes, []gate.Attribute{
 		{
-			Name: "url", Required: true, Check: gate.Parses(netprobe.ParseURL),
+			Name: "url", Required: true, Public: publicURL, Check: gate.Parses(netprobe.ParseURL),
 			Description: "An `http://` or `https://` URL. Its user, password and query, and a token in its path, are sent, but left out of `id` and of every message.",
 		},
 		{
 			Name: "method", Check: gate.OneOf(http.MethodGet, http.MethodHead, http.MethodPost, http.MethodOptions),
 			Description: "`GET` (default), `HEAD`, `POST` or `OPTIONS`. The request is sent on every check, so it must be harmless to repeat.",
 		},
-		{Name: "request_body", Description: "The body of a `POST`."},
+		{Name: "request_body", Public: hidden, Description: "The body of a `POST`."},
 		{
 			Name: "status_codes", Kind: gate.Ints, CheckInt: gate.Between(200, 599),
 			Description: "The statuses that mean ready. Default: any 2xx. A redirect that is listed here is not followed.",
 		},
 		{
-			Name: "body_regex", Check: filled(gate.Parses(compileRegex)),
+			Name: "body_regex", Public: hidden, Check: filled(gate.Parses(compileRegex)),
 			Description: "An [RE2](https://github.com/google/re2/wiki/Syntax) expression that must match somewhere in the first 4 MiB of the body.",
 		},
 		{
@@ -59,23 +59,43 @@ var httpGate = definition[httpArgs, httpOut]{
 				"another host is pending unless `ready_when` or `body_regex` says what it must hold.",
 		},
 		{
-			Name: "ready_when", Check: filled(gate.Parses(netprobe.HTTPScope.CompileBool)),
+			Name: "ready_when", Public: hidden, Check: filled(gate.Parses(netprobe.HTTPScope.CompileBool)),
 			Description: "A CEL expression over `status`, `headers`, `body` and `json` that must be true. `status_codes` still applies.",
 		},
 		{
-			Name: "failed_when", Check: filled(gate.Parses(netprobe.HTTPScope.CompileBool)),
+			Name: "failed_when", Public: hidden, Check: filled(gate.Parses(netprobe.HTTPScope.CompileBool)),
 			Description: "A CEL expression that fails the gate when it is true, whatever the status.",
 		},
 		{
-			Name: "outputs", Kind: gate.StringMap, Check: gate.Parses(netprobe.HTTPScope.Compile),
+			Name: "outputs", Public: hidden, Kind: gate.StringMap, Check: gate.Parses(netprobe.HTTPScope.Compile),
 			Description: "CEL expressions, by name. The gate waits until each has a value.",
 		},
-		{Name: "values", Kind: gate.StringMap, Role: gate.Output, Description: "The value of each of `outputs`; a list or a map is JSON. Null without `outputs`."},
+		{Name: "values", Kind: gate.StringMap, Role: gate.Output, KeysFrom: "outputs", Description: "The value of each of `outputs`; a list or a map is JSON. Null without `outputs`."},
 		{Name: "status_code", Kind: gate.Int, Role: gate.Output, Description: "The status that passed."},
 		{Name: "final_url", Role: gate.Output, Description: "The URL of the answer that passed, after redirects, without the parts that `id` leaves out."},
 	}),
 	Validate: httpArgs.validate,
-	Bind:     bindHTTP,
+	WhenSkipped: func(args httpArgs) (httpArgs, bool) {
+		expectsPage := args.ReadyWhen != "" || args.BodyRegex != ""
+		var hasOutputs bool
+		args.expressionArgs, hasOutputs = args.forOutputsOnly()
+		args.BodyRegex = ""
+		if !expectsPage {
+			// With ready_when, the outputs would also be read from another host's sign-on page.
+			args.ReadyWhen = ""
+		}
+		return args, hasOutputs
+	},
+	Bind: bindHTTP,
+}
+
+// publicURL is the URL as messages show it.
+func publicURL(text string) string {
+	parsed, err := netprobe.ParseURL(text)
+	if err != nil {
+		return ""
+	}
+	return netprobe.DisplayURL(parsed)
 }
 
 func (a httpArgs) validate() error {

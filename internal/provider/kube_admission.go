@@ -47,7 +47,7 @@ var kubeAdmissionGate = definition[kubeAdmissionArgs, struct{}]{
 				"If none of `webhooks`, `ready_when` and `denied_by` is set, a cluster that has no webhook yet passes.",
 		},
 		{
-			Name: "ready_when", Check: gate.Parses(expr.Object.CompileBool), ConflictsWith: []string{"denied_by"},
+			Name: "ready_when", Public: hidden, Check: gate.Parses(expr.Object.CompileBool), ConflictsWith: []string{"denied_by"},
 			Description: "A CEL expression over `object`, each sample as admitted, that must be true. Use it to see a mutating webhook's change.",
 		},
 		{

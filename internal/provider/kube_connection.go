@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/progress"
 	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/kube/connection"
 	"terraform-provider-readiness/internal/kube/relay"
@@ -103,11 +104,13 @@ func (c *kubeConnection) Open(ctx context.Context, req ephemeral.OpenRequest, re
 		resp.Diagnostics.Append(gate.Invalid(err)...)
 		return
 	}
-	reporter := relayReporter{ctx: ctx, progress: c.host.Progress, cluster: source.String()}
+	origin := progress.Origin{Gate: kubeConnectionType, Target: source.String(), Cluster: source.String()}
+	reporter := &relayReporter{ctx: ctx, progress: c.host.Progress, origin: origin}
 	opened, err := relay.Open(source, relay.Options{
 		HoldFor:         gate.DurationOr(args.HoldFor, relay.DefaultHoldFor),
 		EmptyWhenAbsent: args.WhenAbsent == "empty",
 		OnChange:        reporter.change,
+		OnWarning:       reporter.warning,
 		OnLostRelease:   reporter.lostRelease,
 	})
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
@@ -20,23 +19,28 @@ type relayReporter struct {
 	// ctx is that of the call that opened the relay. It has ended, and is kept for its logger.
 	ctx      context.Context
 	progress *progress.Log
-	cluster  string
+	origin   progress.Origin
+	// hold is nil while requests go through.
+	hold *progress.Reporter
 }
 
-// change writes a line of progress.
-func (r relayReporter) change(change wait.Change) {
-	r.progress.Report(r.ctx, fmt.Sprintf("%s %s [%s] %s: %s", kubeConnectionType, r.cluster, change.At.Round(time.Second), change.State, change.Reason))
-}
-
-// lostRelease writes to the CLI's standard error, or else to the terminal, whatever progress_file says.
-func (r relayReporter) lostRelease(release string) {
-	line := fmt.Sprintf("%s %s: %s", kubeConnectionType, r.cluster, relay.LostReleaseAdvice([]string{release}))
-	stderr := &progress.Log{Path: "/dev/stderr"}
-	stderr.Report(r.ctx, line)
-	if stderr.Warning() != "" {
-		terminal := &progress.Log{Path: "/dev/tty"}
-		terminal.Report(r.ctx, line)
+// change reports a hold as a gate reports a wait.
+func (r *relayReporter) change(change wait.Change) {
+	if r.hold == nil {
+		r.hold = r.progress.Start(r.ctx, r.origin)
 	}
+	if change.State == wait.Pending || change.State == wait.Denied {
+		r.hold.Change(change.State.String(), change.Reason)
+		return
+	}
+	r.hold.Finish(change.State.String(), change.Reason)
+	r.hold = nil
+}
+
+func (r *relayReporter) warning(text string) { r.progress.Note(r.ctx, r.origin, "warning", text) }
+
+func (r *relayReporter) lostRelease(release string) {
+	r.progress.Alert(r.ctx, r.origin, wait.Failed.String(), relay.LostReleaseAdvice([]string{release}))
 }
 
 // relayDiagnostics turns the report of a closed relay into warnings, and an error if a read was lost.

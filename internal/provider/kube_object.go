@@ -33,17 +33,23 @@ var kubeObjectGate = definition[kubeObjectArgs, kubeObjectOutputs]{
 			Description: "How many objects the selectors must match. Defaults to 1.",
 		},
 		{
-			Name: "outputs", Kind: gate.StringMap, Check: gate.Parses(expr.Object.Compile),
+			Name: "outputs", Public: hidden, Kind: gate.StringMap, Check: gate.Parses(expr.Object.Compile),
 			Description: "CEL expressions over `object`, by name. The gate waits until each has a value. With selectors, `object` is the first match.",
 		},
-		{Name: "values", Kind: gate.StringMap, Role: gate.Output, Description: "The value of each of `outputs`; a list or a map is JSON. Empty for a Secret."},
-		{Name: "sensitive_values", Kind: gate.StringMap, Role: gate.Output, Sensitive: true, Description: "In place of `values` for a Secret."},
+		{Name: "values", Kind: gate.StringMap, Role: gate.Output, KeysFrom: "outputs", Description: "The value of each of `outputs`; a list or a map is JSON. Empty for a Secret."},
+		{Name: "sensitive_values", Kind: gate.StringMap, Role: gate.Output, KeysFrom: "outputs", Sensitive: true, Description: "In place of `values` for a Secret."},
 		{Name: "ip", Role: gate.Output, Description: "The IP address of a load balancer Service, an Ingress or a Gateway, or null."},
 		{Name: "hostname", Role: gate.Output, Description: "The host name of a load balancer Service, an Ingress or a Gateway, or null."},
 	}),
 	Blocks:   []gate.Block{kubernetesBlock},
 	Validate: validateKubeObject,
-	Bind:     bindKubeObject,
+	WhenSkipped: func(args kubeObjectArgs) (kubeObjectArgs, bool) {
+		args.kubeRuleArgs = kubeRuleArgs{ReadyWhen: "true"}
+		args.MinCount = nil
+		hasAddress := slices.Contains([]string{"Service", "Ingress", "Gateway"}, args.Kind)
+		return args, hasAddress || len(args.Outputs) > 0
+	},
+	Bind: bindKubeObject,
 }
 
 func validateKubeObject(args kubeObjectArgs) error {

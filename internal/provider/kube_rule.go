@@ -31,10 +31,10 @@ var kubeRuleAttributes = []gate.Attribute{
 		Description: "Conditions that must have a status, as in `{ Available = \"True\" }`. They replace the built-in rules.",
 	},
 	{
-		Name: "ready_when", Check: gate.Parses(expr.Object.CompileBool),
+		Name: "ready_when", Public: hidden, Check: gate.Parses(expr.Object.CompileBool),
 		Description: "A CEL expression over `object` that must be true. It replaces the built-in rules; a field that is not there yet means pending.",
 	},
-	{Name: "failed_when", Check: gate.Parses(expr.Object.CompileBool), Description: "A CEL expression over `object` that fails the gate when it is true."},
+	{Name: "failed_when", Public: hidden, Check: gate.Parses(expr.Object.CompileBool), Description: "A CEL expression over `object` that fails the gate when it is true."},
 }
 
 func checkConditionStatus(value string) error {

@@ -1,17 +1,10 @@
 package provider
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"os"
 	"strings"
 
 	"terraform-provider-readiness/internal/gate"
 	"terraform-provider-readiness/internal/input"
-	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/kube/connection"
 )
 
@@ -77,7 +70,7 @@ var kubernetesBlock = gate.Block{
 			Description: "The text of a kubeconfig.",
 		},
 		{
-			Name: "config_command", Kind: gate.Strings, ConflictsWith: notWithGKE,
+			Name: "config_command", Kind: gate.Strings, Public: publicCommandWord, ConflictsWith: notWithGKE,
 			Description: "A program and its arguments that prints a kubeconfig, such as `[\"aws\", \"eks\", \"update-kubeconfig\", \"--name\", \"prod\", \"--dry-run\"]`. " +
 				"It runs with no shell when a request first needs it, and again after a connection failure. If it fails, the gate keeps waiting.",
 		},
@@ -146,81 +139,11 @@ func setting[T any](name string, parse func(string) (T, error)) func(string) err
 	}
 }
 
-// kubeSource returns the gate's own connection, or the provider's if own is nil.
-func (e *env) kubeSource(own *kubernetesArgs) (connection.Source, error) {
-	client, err := e.kubeClient(own)
-	if err != nil {
-		return nil, err
+// publicCommandWord shows a word of config_command only if it is plainly no secret. Otherwise the whole list is left out.
+func publicCommandWord(word string) string {
+	name, value, _ := strings.Cut(strings.TrimLeft(word, "-"), "=")
+	if input.MayBeSecret(name, name) || (value != "" && input.MayBeSecret(name, value)) {
+		return ""
 	}
-	return client.Source(), nil
-}
-
-// kubeClient returns the client for the gate's own connection, or for the provider's if own is nil. Gates with
-// equal settings share one client.
-func (e *env) kubeClient(own *kubernetesArgs) (*kube.Client, error) {
-	if own != nil {
-		client, err := e.connect(*own, func(string) string { return "" })
-		if errors.Is(err, connection.ErrNoConnection) {
-			err = errors.New("the block names no cluster: give it gke, config_path, config_command or host, or remove it to use the provider's")
-		} else if invalid, ok := errors.AsType[*connection.SettingError](err); ok {
-			err = gate.On(invalid.Name, invalid)
-		}
-		return client, gate.On("kubernetes", err)
-	}
-	client, err := e.connect(gate.Or(e.providerKubernetes(), kubernetesArgs{}), os.Getenv)
-	switch {
-	case err == nil:
-		return client, nil
-	case errors.Is(err, connection.ErrNoConnection):
-		return nil, fmt.Errorf("%w: add a kubernetes block here or to the readiness provider, or set KUBE_CONFIG_PATH. "+
-			"KUBECONFIG and ~/.kube/config are not used by default", err)
-	default:
-		// Only the text is kept, since the attribute that it names belongs to the provider block.
-		return nil, errors.New("in the readiness provider's kubernetes block or its KUBE_* variables, " + err.Error())
-	}
-}
-
-func (e *env) connect(args kubernetesArgs, getenv func(string) string) (*kube.Client, error) {
-	if args.GKE != nil {
-		api, name, err := e.gkeCluster(*args.GKE)
-		if err != nil {
-			return nil, gate.On("gke", err)
-		}
-		args.ProxyURL = cmp.Or(args.ProxyURL, getenv("KUBE_PROXY_URL"))
-		return shareClient(e, args, func() (connection.Source, error) { return newGKESource(api, name, args.GKE.Endpoint, args.ProxyURL) })
-	}
-	settings, err := args.settings().WithEnvironment(getenv)
-	if err != nil {
-		return nil, err
-	}
-	return shareClient(e, settings, func() (connection.Source, error) { return connection.NewSource(settings) })
-}
-
-func shareClient[Settings any](e *env, settings Settings, newSource func() (connection.Source, error)) (*kube.Client, error) {
-	described, err := json.Marshal(settings)
-	if err != nil {
-		return nil, err
-	}
-	digest := sha256.Sum256(described)
-	client, err := share(e, sharedKey{kind: "kubernetes", name: string(digest[:])}, func() (*kube.Client, error) {
-		source, err := newSource()
-		if err != nil {
-			return nil, err
-		}
-		return kube.NewClient(source), nil
-	})
-	if err == nil {
-		e.addWarning(func() string { return connection.WarningOf(client.Source()) })
-	}
-	return client, err
-}
-
-func (a kubernetesArgs) settings() connection.Settings {
-	return connection.Settings{
-		Host: a.Host, ConfigPath: a.ConfigPath, ConfigRaw: a.ConfigRaw, ConfigPaths: a.ConfigPaths, ConfigCommand: a.ConfigCommand,
-		ConfigContext: a.ConfigContext, ConfigContextAuthInfo: a.ConfigContextAuthInfo, ConfigContextCluster: a.ConfigContextCluster,
-		ClusterCACertificate: a.ClusterCACertificate, TLSServerName: a.TLSServerName, Insecure: a.Insecure,
-		Token: a.Token, ClientCertificate: a.ClientCertificate, ClientKey: a.ClientKey,
-		Exec: (*connection.Exec)(a.Exec), ProxyURL: a.ProxyURL,
-	}
+	return word
 }

@@ -98,7 +98,7 @@ module "app" {
 	})
 }
 
-func TestLifecycleAGateThatNeverPassedStaysSoUntilItWaits(t *testing.T) {
+func TestLifecycleAGateThatNeverPassedWaitsLater(t *testing.T) {
 	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		const skipped, gaveUp = "readiness_http.skipped", "readiness_http.gave_up"
 		site, w := newLifecycleSite(t), c.Workspace(t)
@@ -141,17 +141,17 @@ resource "readiness_http" "gave_up" {
   on_timeout = "warn"
   timeouts { create = var.limit }
 }`)
-		w.Apply().WantChanges(map[string]string{gaveUp: "create"}).WantWarning("was not ready after 1s", "on_timeout")
-		wantNotPassed(skipped)
+		w.Apply().WantChanges(map[string]string{skipped: "update", gaveUp: "create"}).WantWarning("was not ready after 1s", "on_timeout")
+		w.WantAttribute(skipped, "ready", "true")
+		w.WantAttribute(skipped, "status_code", "200")
 		wantNotPassed(gaveUp)
 		if waited, _ := strconv.ParseFloat(w.Attribute(gaveUp, "waited_seconds"), 64); waited < 1 {
 			t.Errorf("waited_seconds is %v", waited)
 		}
 
-		// One passes and is filled in. The other gives up again, which is no error either.
+		// While its target is down it only warns, unless it is asked to wait. It then gives up again, which is no error.
+		w.Plan().WantNoChanges().WantWarning("/gave_up is not ready now", "has never passed")
 		w.Apply("-var=on_refresh=wait").WantWarning("/gave_up was not ready after 1s")
-		w.WantAttribute(skipped, "ready", "true")
-		w.WantAttribute(skipped, "status_code", "200")
 		wantNotPassed(gaveUp)
 
 		// A gate that has passed before keeps its outputs when it gives up.

@@ -48,7 +48,7 @@ resource "terraform_data" "user" { depends_on = [readiness_http.gate] }`, site.u
 	})
 }
 
-func TestLifecycleGivingUpLeavesNothingInState(t *testing.T) {
+func TestLifecycleGivingUpLeavesATaintedGate(t *testing.T) {
 	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		site, w := newLifecycleSite(t), c.Workspace(t)
 		site.set(http.StatusBadGateway, "/")
@@ -69,9 +69,10 @@ resource "terraform_data" "user" { depends_on = [readiness_http.gate] }`, site.u
 		result := w.TryApply()
 		result.WantError(site.url, "was not ready after 6s", "Last seen:", "502", "Timeline:", "timeouts.create")
 		result.WantError("was not ready after 6.5s", "timeouts.read")
-		if state := w.State(); state.Has("readiness_http.gate") || state.Has("terraform_data.user") {
+		if state := w.State(); !strings.Contains(w.Read("terraform.tfstate"), `"tainted"`) || state.Has("terraform_data.user") {
 			t.Errorf("the state holds %v", state.Addresses())
 		}
+		w.WantAttribute("readiness_http.gate", "ready", "false")
 		if !strings.Contains(w.Read("own.log"), "502") || w.Progress() != "" {
 			t.Error("progress_file did not take the place of READINESS_PROGRESS_FILE")
 		}
@@ -92,7 +93,7 @@ resource "readiness_http" "gate" { url = "%s/" }`, site.url)
 		result := apply.Wait()
 		result.WantError("when the wait was interrupted")
 		result.WantWarning("progress_file cannot be written", "no/such/folder/log")
-		if checks := site.takeChecks()["/"]; checks != 1 || w.State().Has("readiness_http.gate") {
+		if checks := site.takeChecks()["/"]; checks != 1 || w.Attribute("readiness_http.gate", "ready") != "false" {
 			t.Errorf("%d checks, and the state holds %v", checks, w.State().Addresses())
 		}
 	})

@@ -53,7 +53,7 @@ resource "readiness_gke_cluster" "main" {
 			return nil
 		}))
 		readyAt := tfjsonpath.New("ready_at")
-		waited, didNotWait := statecheck.CompareValue(compare.ValuesDiffer()), statecheck.CompareValue(compare.ValuesSame())
+		waited := statecheck.CompareValue(compare.ValuesDiffer())
 
 		return resource.TestCase{Steps: []resource.TestStep{
 			{
@@ -65,14 +65,14 @@ resource "readiness_gke_cluster" "main" {
 				PreConfig:         recreate,
 				Config:            config(2, "1s"),
 				ConfigPlanChecks:  plans(plancheck.ResourceActionReplace),
-				ConfigStateChecks: []statecheck.StateCheck{currentUID, waited.AddStateValue(address, readyAt), didNotWait.AddStateValue(address, readyAt)},
+				ConfigStateChecks: []statecheck.StateCheck{currentUID, waited.AddStateValue(address, readyAt)},
 			},
 			{
-				// Someone else does: the refresh brings uid up to date, and new tuning does not wait.
+				// Someone else does: the refresh finds another cluster, and the gate waits in an update.
 				PreConfig:         recreate,
-				Config:            config(2, "2s"),
+				Config:            config(2, "1s"),
 				ConfigPlanChecks:  plans(plancheck.ResourceActionUpdate),
-				ConfigStateChecks: []statecheck.StateCheck{currentUID, didNotWait.AddStateValue(address, readyAt)},
+				ConfigStateChecks: []statecheck.StateCheck{currentUID, waited.AddStateValue(address, readyAt)},
 			},
 		}}
 	})

@@ -119,9 +119,10 @@ func bindNetworkPeering(e *env, args networkPeeringArgs) (gate.Subject[networkPe
 		return networkPeeringOut{PeeringName: found.Name, PeerNetworkID: found.Peer.String()}
 	}
 	return gate.Subject[networkPeeringOut]{
-		ID:      probe.Network.String() + "/peerings/" + cmp.Or(probe.Name, probe.Peer.String()),
-		What:    "VPC " + probe.What(),
-		Probe:   withOutputs(probe.Check, out),
-		Refresh: withOutputs(probe.Refresh, out),
+		ID:       probe.Network.String() + "/peerings/" + cmp.Or(probe.Name, probe.Peer.String()),
+		What:     "VPC " + probe.What(),
+		Probe:    withOutputs(probe.Check, out),
+		Refresh:  withOutputs(probe.Refresh, out),
+		Instance: probe.LastSeen,
 	}, nil
 }

@@ -3,16 +3,20 @@ package provider
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
 	"github.com/hashicorp/terraform-plugin-framework/function"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/caller"
 	"terraform-provider-readiness/internal/gate/progress"
 )
 
@@ -20,10 +24,18 @@ import (
 const Address = "terraform.local/readiness/readiness"
 
 type providerArgs struct {
-	Google       *googleArgs     `tfsdk:"google"`
-	Kubernetes   *kubernetesArgs `tfsdk:"kubernetes"`
-	Defaults     *gate.Defaults  `tfsdk:"defaults"`
-	ProgressFile string          `tfsdk:"progress_file"`
+	Google         *googleArgs     `tfsdk:"google"`
+	Kubernetes     *kubernetesArgs `tfsdk:"kubernetes"`
+	Defaults       *gate.Defaults  `tfsdk:"defaults"`
+	ProgressFile   string          `tfsdk:"progress_file"`
+	ProgressFormat string          `tfsdk:"progress_format"`
+}
+
+const progressFormatVariable = "READINESS_PROGRESS_FORMAT"
+
+var progressFormatAttribute = gate.Attribute{
+	Name: "progress_format", Role: gate.Tuning, Check: gate.OneOf(progress.FormatText, progress.FormatJSON),
+	Description: "`text` (default), or `json` for one object a line. Or `" + progressFormatVariable + "`.",
 }
 
 var providerBlock = gate.Block{
@@ -31,9 +43,9 @@ var providerBlock = gate.Block{
 	Attributes: []gate.Attribute{{
 		Name: "progress_file", Role: gate.Tuning,
 		Description: "A file that gets a line whenever a gate's reason changes, and each minute while it does not. " +
-			"`/dev/stderr` and `/dev/stdout` mean the CLI's own, on Linux; `/dev/tty` is the terminal. " +
-			"A file that cannot be written never fails a gate. Or set `READINESS_PROGRESS_FILE`.",
-	}},
+			"`/dev/stderr` and `/dev/stdout` mean the CLI's own, on Linux; `/dev/tty` is the terminal; `/dev/null` turns the lines off. " +
+			"Or `READINESS_PROGRESS_FILE`. Default: the CLI's standard error, once a wait has lasted 10 seconds.",
+	}, progressFormatAttribute},
 	Blocks: []gate.Block{googleBlock, kubernetesBlock, gate.DefaultsBlock},
 }
 
@@ -61,40 +73,49 @@ func (p *readiness) Configure(ctx context.Context, req provider.ConfigureRequest
 		resp.Deferred = &provider.Deferred{Reason: provider.DeferredReasonProviderConfigUnknown}
 		return
 	}
-	skipWaits, err := gate.SkipWaitsFromEnvironment()
-	if resp.Diagnostics = gate.Invalid(err); err != nil {
-		return
+	data, diags := newHost(ctx, config, false)
+	if resp.Diagnostics = diags; !diags.HasError() {
+		resp.ResourceData, resp.DataSourceData, resp.ActionData, resp.EphemeralResourceData = data, data, data, data
 	}
+}
+
+// newHost reads the provider's block and its environment variables. inShell is true for tfready wait.
+func newHost(ctx context.Context, config tftypes.Value, inShell bool) (*host, diag.Diagnostics) {
 	args, diags := gate.Decode[providerArgs](ctx, providerBlock, config)
-	if resp.Diagnostics = diags; diags.HasError() {
-		return
+	variables, err := gate.ReadVariables(os.Getenv)
+	diags.Append(gate.Invalid(err)...)
+	format := cmp.Or(args.ProgressFormat, os.Getenv(progressFormatVariable), progress.FormatText)
+	if err := progressFormatAttribute.Check(format); err != nil {
+		diags.Append(gate.Invalid(fmt.Errorf("%s: %w", progressFormatVariable, err))...)
 	}
 	providerBlock.AddSecrets(config)
 	shared := &settings{
 		args:            args,
 		googleKnown:     googleBlock.KnownnessIn(config),
 		kubernetesKnown: kubernetesBlock.KnownnessIn(config),
+		inShell:         inShell,
 	}
-	data := &host{
+	cli := caller.Read()
+	return &host{
 		NewEnv:          func() *env { return &env{settings: shared} },
-		Progress:        &progress.Log{Path: cmp.Or(args.ProgressFile, os.Getenv("READINESS_PROGRESS_FILE"))},
+		Progress:        progress.ForCLI(cmp.Or(args.ProgressFile, os.Getenv("READINESS_PROGRESS_FILE")), format, cli),
 		Defaults:        gate.Or(args.Defaults, gate.Defaults{}),
 		DefaultsUnknown: !gate.DefaultsBlock.FullyKnownIn(config),
-		SkipWaits:       skipWaits,
-	}
-	resp.ResourceData, resp.DataSourceData, resp.ActionData, resp.EphemeralResourceData = data, data, data, data
+		Variables:       variables,
+		Parallelism:     cli.Parallelism(),
+	}, diags
 }
 
 func (p *readiness) Resources(context.Context) []func() resource.Resource {
-	return everyGateAs(gate.Gate.Resource)
+	return everyGateAs(gate.Gate[*env].Resource)
 }
 
 func (p *readiness) DataSources(context.Context) []func() datasource.DataSource {
-	return everyGateAs(gate.Gate.DataSource)
+	return everyGateAs(gate.Gate[*env].DataSource)
 }
 
 func (p *readiness) Actions(context.Context) []func() action.Action {
-	return everyGateAs(gate.Gate.Action)
+	return everyGateAs(gate.Gate[*env].Action)
 }
 
 func (p *readiness) Functions(context.Context) []func() function.Function {
@@ -105,7 +126,7 @@ func (p *readiness) EphemeralResources(context.Context) []func() ephemeral.Ephem
 	return []func() ephemeral.EphemeralResource{func() ephemeral.EphemeralResource { return &kubeConnection{} }}
 }
 
-func everyGateAs[Form any](form func(gate.Gate) Form) []func() Form {
+func everyGateAs[Form any](form func(gate.Gate[*env]) Form) []func() Form {
 	var forms []func() Form
 	for _, g := range gates {
 		forms = append(forms, func() Form { return form(g) })

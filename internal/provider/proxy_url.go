@@ -1,6 +1,8 @@
 package provider
 
 import (
+	"strings"
+
 	"terraform-provider-readiness/internal/gate"
 	"terraform-provider-readiness/internal/input"
 )
@@ -8,5 +10,16 @@ import (
 // proxyURLAttribute returns the argument proxy_url. Plans hide all of it, since it can hold a password.
 // Messages still name the proxy's address.
 func proxyURLAttribute(check func(string) error, description string) gate.Attribute {
-	return gate.Attribute{Name: "proxy_url", Sensitive: true, SecretParts: input.ProxySecrets, Check: check, Description: description}
+	return gate.Attribute{
+		Name: "proxy_url", Sensitive: true, SecretParts: input.ProxySecrets, Public: publicProxyURL,
+		Check: check, Description: description,
+	}
+}
+
+// publicProxyURL shows a proxy's URL unless it has a user or a password.
+func publicProxyURL(text string) string {
+	if strings.Contains(text, "@") {
+		return ""
+	}
+	return text
 }

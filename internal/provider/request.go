@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/netprobe"
 )
@@ -39,7 +40,7 @@ var requestAttributes = []gate.Attribute{
 		Description: "More headers, which are kept out of plan and state and may be ephemeral. Needs Terraform or OpenTofu 1.11, and `on_refresh = \"skip\"`.",
 	},
 	{
-		Name: "google_id_token_audience", Role: gate.Credential, Check: filled(checkAudience),
+		Name: "google_id_token_audience", Role: gate.Credential, Public: schema.AllPublic, Check: filled(checkAudience),
 		Description: "Send a Google identity token for this audience, from the provider's `google` credentials: a Cloud Run service's URL, or an IAP client ID.",
 	},
 	{

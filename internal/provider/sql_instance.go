@@ -39,6 +39,7 @@ var sqlInstanceGate = definition[sqlInstanceArgs, sqlInstanceOut]{
 	// second read. Ten gates therefore make up to 90 reads a minute, and the quota is 180.
 	PollInterval:  10 * time.Second,
 	WarnOnRefresh: true,
+	WhenSkipped:   func(args sqlInstanceArgs) (sqlInstanceArgs, bool) { return args, true },
 	Bind:          bindSQLInstance,
 }
 
@@ -53,11 +54,12 @@ func bindSQLInstance(e *env, args sqlInstanceArgs) (gate.Subject[sqlInstanceOut]
 	}
 	instance := &cloudsql.Probe{Client: google, Name: name, Region: resourcename.ConnectionRegion(args.Instance), WaitForOperations: gate.Or(args.WaitForOperations, true)}
 	return gate.Subject[sqlInstanceOut]{
-		ID:      name.String(),
-		What:    name.What(),
-		Probe:   withOutputs(instance.Check, sqlInstanceOutputs),
-		Refresh: withOutputs(instance.Refresh, sqlInstanceOutputs),
-		Explain: instance.Explain,
+		ID:       name.String(),
+		What:     name.What(),
+		Probe:    withOutputs(instance.Check, sqlInstanceOutputs),
+		Refresh:  withOutputs(instance.Refresh, sqlInstanceOutputs),
+		Explain:  instance.Explain,
+		Instance: instance.LastSeen,
 	}, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"runtime"
 	"strconv"
+	"sync"
 )
 
 // cliStreams maps the names of standard output and standard error to their descriptors. The
@@ -21,7 +22,7 @@ const cliStreamAdvice = "Pipe the CLI's output, as in: terraform apply 2>&1 | ca
 	"Or set progress_file to /dev/tty in a terminal, or to a file of its own that you follow with tail -f."
 
 // openFlags finds a descriptor's flags, in octal, in /proc/PID/fdinfo.
-var openFlags = regexp.MustCompile(`(?m)^flags:\s*([0-7]+)`)
+var openFlags = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^flags:\s*([0-7]+)`) })
 
 // streamPath returns a path that opens a descriptor of the process pid, or why lines written there would be lost.
 func streamPath(pid, descriptor int) (string, error) {
@@ -44,7 +45,7 @@ func streamPath(pid, descriptor int) (string, error) {
 
 func appends(pid, descriptor int) bool {
 	info, _ := os.ReadFile(fmt.Sprintf("/proc/%d/fdinfo/%d", pid, descriptor))
-	match := openFlags.FindSubmatch(info)
+	match := openFlags().FindSubmatch(info)
 	if match == nil {
 		return false
 	}

@@ -3,6 +3,7 @@ package progress
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"slices"
 	"sync"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
+	"terraform-provider-readiness/internal/gate/caller"
 	"terraform-provider-readiness/internal/input"
 )
 
@@ -21,9 +23,22 @@ const (
 	stalledWriteTimeout = time.Millisecond
 )
 
-// Log sends lines to the provider log and, if Path is set, to the end of that file.
+// defaultDelay keeps the default output to the waits that are long enough for someone to wonder about.
+const defaultDelay = 10 * time.Second
+
+const cliStderr = "/dev/stderr"
+
+// Log sends lines to the provider log, and to Writer or the end of the file Path if one of them is set.
 type Log struct {
-	Path string
+	Path   string
+	Writer io.Writer
+	// Format is FormatText, which is also what empty means, or FormatJSON.
+	Format string
+
+	// isDefault says that the user has not asked for Path, so that a failed write gives no warning.
+	isDefault bool
+	// delay is how long a wait lasts before its lines are written.
+	delay time.Duration
 
 	mu      sync.Mutex
 	lastErr error // of the latest write
@@ -31,16 +46,50 @@ type Log struct {
 	warned  bool
 }
 
-// Report redacts and records one line. A failed write is logged, and later becomes a warning.
-func (l *Log) Report(ctx context.Context, line string) {
-	line = input.RedactLine(line)
-	tflog.Info(ctx, line)
-	if l.Path == "" {
+// ForCLI returns the log of a provider whose progress_file is path. Without a path, long waits report to
+// the CLI's standard error, unless its output is JSON.
+func ForCLI(path, format string, cli caller.Arguments) *Log {
+	switch {
+	case path != "":
+		return &Log{Path: input.ExpandHome(path), Format: format}
+	case cli.JSON():
+		return &Log{Format: format}
+	default:
+		return &Log{Path: cliStderr, Format: format, isDefault: true, delay: defaultDelay}
+	}
+}
+
+// Note writes one line that belongs to no wait, if the user has asked for lines.
+func (l *Log) Note(ctx context.Context, origin Origin, state, reason string) {
+	l.report(ctx, line{Origin: origin, state: state, reason: reason}, l.isDefault)
+}
+
+// Alert reports what the user must not miss, since the CLIs drop some diagnostics. Whatever progress_file says,
+// it also goes to the CLI's standard error, or else to the terminal.
+func (l *Log) Alert(ctx context.Context, origin Origin, state, reason string) {
+	alert := line{Origin: origin, state: state, reason: reason}
+	l.report(ctx, alert, cliStreams[l.Path] == cliStreams[cliStderr])
+	for _, path := range []string{cliStderr, "/dev/tty"} {
+		if (&Log{Path: path}).appendLine(alert.format(l.Format, time.Now())) == nil {
+			return
+		}
+	}
+}
+
+// report records one line, in the provider log alone if quiet is set. A failed write is logged, and later becomes a warning.
+func (l *Log) report(ctx context.Context, entry line, quiet bool) {
+	tflog.Info(ctx, entry.text())
+	if quiet {
 		return
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.lastErr = l.appendLine(time.Now().UTC().Format(time.RFC3339) + " " + line + "\n")
+	switch text := entry.format(l.Format, time.Now()); {
+	case l.Writer != nil:
+		_, l.lastErr = io.WriteString(l.Writer, text)
+	case l.Path != "":
+		l.lastErr = l.appendLine(text)
+	}
 	if l.lastErr != nil && !l.logged {
 		l.logged = true
 		tflog.Warn(ctx, "progress_file cannot be written: "+input.Redact(l.lastErr.Error()))
@@ -54,7 +103,7 @@ func (l *Log) Warning() string {
 	defer l.mu.Unlock()
 	noReader := slices.ContainsFunc([]error{syscall.ENXIO, syscall.EPIPE, syscall.EAGAIN, os.ErrDeadlineExceeded},
 		func(err error) bool { return errors.Is(l.lastErr, err) })
-	if l.lastErr == nil || noReader || l.warned {
+	if l.lastErr == nil || noReader || l.warned || l.isDefault {
 		return ""
 	}
 	l.warned = true

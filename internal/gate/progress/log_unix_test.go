@@ -23,8 +23,8 @@ func TestAFileThatCannotBeWrittenIsLoggedAndAWrongPathWarnsOnce(t *testing.T) {
 	for _, path := range []string{dir, filepath.Join(dir, "no", "such"), pipe} {
 		var log bytes.Buffer
 		ctx, progress := tflogtest.RootLogger(t.Context(), &log), Log{Path: path}
-		progress.Report(ctx, "first")
-		progress.Report(ctx, "second")
+		progress.report(ctx, line{reason: "first"}, false)
+		progress.report(ctx, line{reason: "second"}, false)
 		if got := log.String(); strings.Count(got, "cannot be written") != 1 || !strings.Contains(got, "second") {
 			t.Errorf("%s: got the log %s", path, got)
 		}
@@ -46,12 +46,12 @@ func TestAFullPipeDelaysOnlyTheFirstLineThatMeetsIt(t *testing.T) {
 	defer reader.Close()
 	progress := Log{Path: pipe}
 	for progress.lastErr == nil {
-		progress.Report(t.Context(), strings.Repeat("word ", 200))
+		progress.report(t.Context(), line{reason: strings.Repeat("word ", 200)}, false)
 	}
 	// With the full timeout for each line, these would take 100 seconds.
 	start := time.Now()
 	for range 500 {
-		progress.Report(t.Context(), strings.Repeat("word ", 200))
+		progress.report(t.Context(), line{reason: strings.Repeat("word ", 200)}, false)
 	}
 	if took := time.Since(start); took > 250*writeTimeout || len(progress.Warning()) > 0 {
 		t.Errorf("took %s, with the error %v", took, progress.lastErr)

@@ -53,6 +53,11 @@ type Attribute struct {
 	Sensitive bool
 	// SecretParts, if set, returns the parts of a Sensitive value to redact, in place of the whole.
 	SecretParts func(string) []string
+	// Public, if set, returns as much of a value as the command in an error may show, which may be nothing. By default
+	// that is all of it, and nothing of one that is Sensitive or a Credential.
+	Public func(string) string
+	// KeysFrom names the map argument whose keys this output has, even before the gate has passed.
+	KeysFrom string
 	// WriteOnly keeps the value out of state. Such an attribute exists only on the resource,
 	// and decodes as null elsewhere.
 	WriteOnly bool
@@ -66,6 +71,9 @@ type Attribute struct {
 	// CheckInt validates each known number.
 	CheckInt func(int64) error
 }
+
+// AllPublic is the Public of a Credential that holds no secret, such as the name of a service account.
+func AllPublic(value string) string { return value }
 
 // Block is a nested block, or a whole configuration. A single block decodes into a pointer to
 // a struct, a repeated one into a slice of structs.

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -89,4 +90,22 @@ func (b Block) AddSecrets(value tftypes.Value) {
 			nested.AddSecrets(instance)
 		}
 	}
+}
+
+// Encode is the reverse of Decode. An empty string becomes null.
+func Encode[T any](ctx context.Context, block Block, arguments T) (tftypes.Value, error) {
+	object, diags := types.ObjectValueFrom(ctx, block.objectType(Attribute.IsArgument).AttrTypes, arguments)
+	if diags.HasError() {
+		return tftypes.Value{}, errors.New(diags[0].Detail())
+	}
+	value, err := object.ToTerraformValue(ctx)
+	if err != nil {
+		return value, err
+	}
+	return tftypes.Transform(value, func(_ *tftypes.AttributePath, part tftypes.Value) (tftypes.Value, error) {
+		if part.Equal(tfvalue.Text("")) {
+			return tfvalue.NullLike(part), nil
+		}
+		return part, nil
+	})
 }

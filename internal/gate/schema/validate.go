@@ -145,12 +145,18 @@ func (a Attribute) check(l leaf) error {
 		return fmt.Errorf("%s contains a null: give it a value or leave it out", a.Name)
 	case a.Check != nil:
 		return a.Check(tfvalue.TextOf(l.value))
-	case a.CheckInt != nil:
+	case a.Kind == Int, a.Kind == Ints:
 		var exact big.Float
 		if err := l.value.As(&exact); err != nil {
 			return fmt.Errorf("not a number: %w", err)
 		}
-		integer, _ := exact.Int64()
+		integer, accuracy := exact.Int64()
+		if accuracy != big.Exact {
+			return fmt.Errorf("%s is not a whole number, or is too large", exact.String())
+		}
+		if a.CheckInt == nil {
+			return nil
+		}
 		return a.CheckInt(integer)
 	default:
 		return nil

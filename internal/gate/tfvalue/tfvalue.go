@@ -2,8 +2,10 @@
 package tfvalue
 
 import (
+	"encoding/json"
 	"maps"
 	"math/big"
+	"slices"
 	"strconv"
 	"time"
 
@@ -97,4 +99,58 @@ func With(object tftypes.Value, changes ...Fields) tftypes.Value {
 		maps.Copy(all, change)
 	}
 	return tftypes.NewValue(object.Type(), map[string]tftypes.Value(all))
+}
+
+// Literal returns a string, a number or a boolean as text, and "" for anything else.
+func Literal(value tftypes.Value) string {
+	var (
+		number big.Float
+		flag   bool
+	)
+	switch {
+	case !IsSet(value):
+		return ""
+	case value.As(&number) == nil:
+		return number.Text('f', -1)
+	case value.As(&flag) == nil:
+		return strconv.FormatBool(flag)
+	default:
+		return TextOf(value)
+	}
+}
+
+// IsEmpty reports whether value holds nothing but nulls, empty texts and zeros.
+func IsEmpty(value tftypes.Value) bool {
+	for _, inside := range slices.Concat(ElementsOf(value), slices.Collect(maps.Values(FieldsOf(value)))) {
+		if !IsEmpty(inside) {
+			return false
+		}
+	}
+	return Literal(value) == "" || value.Equal(tftypes.NewValue(tftypes.Number, 0))
+}
+
+// JSON encodes a known value.
+func JSON(value tftypes.Value) json.RawMessage {
+	var encoded []byte // Marshal cannot fail on strings and valid JSON.
+	switch {
+	case value.IsNull():
+		encoded = []byte("null")
+	case value.Type().Is(tftypes.String):
+		encoded, _ = json.Marshal(TextOf(value))
+	case value.Type().Is(tftypes.List{}):
+		elements := []json.RawMessage{}
+		for _, element := range ElementsOf(value) {
+			elements = append(elements, JSON(element))
+		}
+		encoded, _ = json.Marshal(elements)
+	case value.Type().Is(tftypes.Map{}):
+		entries := map[string]json.RawMessage{}
+		for key, entry := range FieldsOf(value) {
+			entries[key] = JSON(entry)
+		}
+		encoded, _ = json.Marshal(entries)
+	default:
+		encoded = []byte(Literal(value))
+	}
+	return encoded
 }

@@ -44,7 +44,11 @@ type Probe struct {
 
 	busy     bool // the last check found an unfinished operation
 	creating bool // the last check found the state PENDING_CREATE
+	seen     wait.Instance
 }
+
+// LastSeen returns the instance as the last check that read it found it.
+func (p *Probe) LastSeen() wait.Instance { return p.seen }
 
 // Check reads the instance and then its operations. While an operation is unfinished, it reads only the operations.
 func (p *Probe) Check(ctx context.Context) (Instance, wait.Verdict) {
@@ -83,6 +87,7 @@ func (p *Probe) checkInstance(ctx context.Context) (instanceEntry, wait.Verdict)
 		Service: gcp.SQL, Path: p.Name.Path(), Project: p.Name.Project,
 		Permission: "cloudsql.instances.get", What: p.Name.What(),
 	})
+	p.seen = wait.Instance{ID: instance.CreateTime, Gone: gcp.IsNotFound(err)}
 	if gcp.IsNotFound(err) && p.creating {
 		p.creating = false
 		// Cloud SQL may remove an instance that it could not create.

@@ -28,7 +28,11 @@ type PeeringProbe struct {
 	projectNumber string
 	// unrelatedOperations caches the names of route operations that belong to other networks.
 	unrelatedOperations map[string]bool
+	seen                wait.Instance
 }
+
+// LastSeen returns the network as the last check found it.
+func (p *PeeringProbe) LastSeen() wait.Instance { return p.seen }
 
 // Peering is a peering that was found.
 type Peering struct {
@@ -84,6 +88,7 @@ func (p *PeeringProbe) Check(ctx context.Context) (Peering, wait.Verdict) {
 // peering.
 func (p *PeeringProbe) Refresh(ctx context.Context) (Peering, wait.Verdict) {
 	network, err := gcp.Get[peeredNetwork](ctx, p.Client, readCall(p.Network))
+	p.seen = wait.Instance{ID: network.ID, Gone: gcp.IsNotFound(err)}
 	if gcp.IsNotFound(err) && p.Network.Name == p.Network.Project {
 		return Peering{}, wait.VerdictOf(err).Hintf(`"a/b" is read as peering b of network a. To name a network's project, pass the network's id.`)
 	} else if err != nil {

@@ -35,6 +35,7 @@ type eventRecorder struct {
 	cluster       string
 	opened        time.Time
 	onChange      func(wait.Change)
+	onWarning     func(text string)
 	onLostRelease func(release string)
 
 	mu      sync.Mutex
@@ -138,7 +139,7 @@ func (r *eventRecorder) helmNote() string {
 	return LostReleaseAdvice(releases)
 }
 
-// warnf adds a warning to the report. It also sends the warning to onChange, since the CLIs drop warnings from the
+// warnf adds a warning to the report. It also sends the warning to onWarning, since the CLIs drop warnings from the
 // refresh before a destroy.
 func (r *eventRecorder) warnf(format string, args ...any) {
 	warning := fmt.Sprintf(format, args...)
@@ -146,7 +147,9 @@ func (r *eventRecorder) warnf(format string, args ...any) {
 	defer r.mu.Unlock()
 	if len(r.summary.Warnings) < maxWarnings && !slices.Contains(r.summary.Warnings, warning) {
 		r.summary.Warnings = append(r.summary.Warnings, warning)
-		r.notify(wait.Pending, warning)
+		if r.onWarning != nil {
+			r.onWarning(warning)
+		}
 	}
 }
 

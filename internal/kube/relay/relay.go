@@ -40,6 +40,8 @@ type Options struct {
 	EmptyWhenAbsent bool
 	// OnChange, if set, is told why requests are held, and when they go on. Calls do not overlap.
 	OnChange func(wait.Change)
+	// OnWarning, if set, is told of each warning as it is added to the Report.
+	OnWarning func(text string)
 	// OnLostRelease, if set, is told once of each release, as "namespace/name", that Helm could not read
 	// and so takes for deleted. It is called before Helm learns of the failure.
 	OnLostRelease func(release string)
@@ -83,7 +85,10 @@ func Open(source connection.Source, options Options) (*Relay, error) {
 	r := &Relay{
 		Host: "https://" + listener.Addr().String(), CertificatePEM: identity.pem, Token: identity.token,
 		served: make(chan struct{}), endHolds: endHolds, endRequests: endRequests,
-		events: &eventRecorder{cluster: input.Redact(source.String()), opened: time.Now(), onChange: options.OnChange, onLostRelease: options.OnLostRelease},
+		events: &eventRecorder{
+			cluster: input.Redact(source.String()), opened: time.Now(),
+			onChange: options.OnChange, onWarning: options.OnWarning, onLostRelease: options.OnLostRelease,
+		},
 	}
 	r.upstream = newUpstream(source, options, r.events)
 	handler := newHandler(identity, r.Host, r.events, &holdingTransport{
