@@ -27,6 +27,7 @@ type command struct {
 }
 
 var commands = []command{
+	{"wait", "GATE [FLAG...]", "Wait for a gate, or check it once, without Terraform.", runWait},
 	{"scan", "[PATH...]", "Find the sleeps that gates can replace, and likely races.", func(_ context.Context, p Program, args []string) int {
 		return scan.Main(args, p.Stdout, p.Stderr)
 	}},
@@ -54,7 +55,7 @@ func (p Program) printUsage(w io.Writer) {
 	fmt.Fprintf(w, "terraform-provider-readiness %s is a provider for Terraform and OpenTofu. Its gates wait until\n"+
 		"a cluster, a peering or a service really works. From a shell, the same program is tfready:\n\n", p.Version)
 	for _, c := range commands {
-		fmt.Fprintf(w, "  tfready %-18s %s\n", c.name+" "+c.arguments, c.summary)
+		fmt.Fprintf(w, "  tfready %-20s %s\n", c.name+" "+c.arguments, c.summary)
 	}
 	fmt.Fprint(w, "\n\"tfready COMMAND -h\" lists a command's options. \"tfready -debug\" runs the provider for a debugger.\n")
 }
