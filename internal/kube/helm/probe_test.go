@@ -300,3 +300,15 @@ func TestAnInvalidNewestRecordFailsAndNoOlderOneIsUsed(t *testing.T) {
 		waittest.Want(t, check(t, newProbe(t, c.Connection, c.Namespace, 0)), wait.Failed, phrase, "!hunter2")
 	}
 }
+
+func TestARefusalThatAControllerPassesOnIsRedacted(t *testing.T) {
+	t.Parallel()
+	c := controlplane.Shared(t)
+	withValue := func(status string) string {
+		return strings.Replace(kubetest.Deployment("web", status), "name: main,", "name: main, env: [{name: TIER, value: gold}],", 1)
+	}
+	store(c, "Secret", 1, manifestField(withValue("{}")))
+	c.Apply(withValue(`{observedGeneration: 1, conditions: [{type: ReplicaFailure, status: "True", reason: FailedCreate,
+  message: 'admission webhook "tiers.example.com" denied the request: gold is sold out'}]}`))
+	waittest.Want(t, check(t, newProbe(t, c.Connection, c.Namespace, 1)), wait.Pending, "(sensitive) is sold out", "!gold")
+}

@@ -99,7 +99,7 @@ func (d *redactor) addValue(key, value string) {
 	}
 	d.values.add(manifest.Decoded(value))
 	// The key alone decides, because values such as "LoadBalancer" and "secrets" are also words of our reasons.
-	if input.MayBeSecret(key, "any") {
+	if input.IsSecretName(key) {
 		d.secrets[oneSpace(value)] = true
 	}
 	for word := range words(value) {
