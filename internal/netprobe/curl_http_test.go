@@ -185,17 +185,17 @@ func TestProxiesAsCurl(t *testing.T) {
 	plain, secure := named(byAddress), named(serveTLS(t, say("direct")).URL)
 	dead := "http://" + closedPort(t).String()
 	cases := map[string]request{
-		"named":            {url: plain, proxy: plainProxy.String(), wantBody: "proxied"},
-		"a tunnel":         {url: secure, proxy: tlsProxy.String(), wantBody: "proxied"},
-		"SOCKS":            {url: secure, proxy: socks.String(), wantBody: "proxied"},
-		"no scheme":        {url: secure, env: "https_proxy=" + strings.TrimPrefix(tlsProxy.String(), "http://") + "/", wantBody: "proxied"},
-		"http_proxy":       {url: plain, env: "http_proxy=" + plainProxy.String() + ";https_proxy=" + dead, wantBody: "proxied"},
-		"HTTPS_PROXY":      {url: secure, env: "HTTPS_PROXY=" + tlsProxy.String() + ";ALL_PROXY=" + dead, wantBody: "proxied"},
-		"both cases": {url: secure, env: "https_proxy=" + tlsProxy.String() + ";HTTPS_PROXY=" + dead, refusal: "connection refused", listed: "prefers upper case"},
-		"all_proxy":        {url: secure, env: "all_proxy=" + socks.String(), wantBody: "proxied"},
-		"an empty one":     {url: secure, env: "https_proxy=;http_proxy=" + dead, wantBody: "direct"},
-		"not exempt":       {url: secure, env: "https_proxy=" + tlsProxy.String() + ";no_proxy=pp.localhost", wantBody: "proxied"},
-		"no password":      {url: secure, proxy: tlsProxy.Host, curl: curlRefuses, refusal: "wants credentials"},
+		"named":        {url: plain, proxy: plainProxy.String(), wantBody: "proxied"},
+		"a tunnel":     {url: secure, proxy: tlsProxy.String(), wantBody: "proxied"},
+		"SOCKS":        {url: secure, proxy: socks.String(), wantBody: "proxied"},
+		"no scheme":    {url: secure, env: "https_proxy=" + strings.TrimPrefix(tlsProxy.String(), "http://") + "/", wantBody: "proxied"},
+		"http_proxy":   {url: plain, env: "http_proxy=" + plainProxy.String() + ";https_proxy=" + dead, wantBody: "proxied"},
+		"HTTPS_PROXY":  {url: secure, env: "HTTPS_PROXY=" + tlsProxy.String() + ";ALL_PROXY=" + dead, wantBody: "proxied"},
+		"both cases":   {url: secure, env: "https_proxy=" + tlsProxy.String() + ";HTTPS_PROXY=" + dead, refusal: "connection refused", listed: "prefers upper case"},
+		"all_proxy":    {url: secure, env: "all_proxy=" + socks.String(), wantBody: "proxied"},
+		"an empty one": {url: secure, env: "https_proxy=;http_proxy=" + dead, wantBody: "direct"},
+		"not exempt":   {url: secure, env: "https_proxy=" + tlsProxy.String() + ";no_proxy=pp.localhost", wantBody: "proxied"},
+		"no password":  {url: secure, proxy: tlsProxy.Host, curl: curlRefuses, refusal: "wants credentials"},
 
 		"HTTP_PROXY": {url: plain, env: "HTTP_PROXY=" + dead, refusal: "connection refused", listed: "`HTTP_PROXY`"},
 		"loopback":   {url: byAddress, env: "http_proxy=" + plainProxy.String(), wantBody: "proxied", refusal: "does not match", listed: "loopback"},
