@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"terraform-provider-readiness/internal/kube/apiserver"
 	"terraform-provider-readiness/internal/kube/connection"
 	"terraform-provider-readiness/internal/wait"
@@ -129,7 +131,8 @@ func (c *Client) send(ctx context.Context, request Request) (*Answer, error) {
 		return nil, err
 	}
 	address := *session.URL
-	address.Path, address.RawQuery = address.Path+request.Path, request.Query.Encode()
+	address.Path += request.Path
+	address.RawQuery = request.Query.Encode()
 	outgoing, err := http.NewRequestWithContext(ctx, cmp.Or(request.Method, http.MethodGet), address.String(), bytes.NewReader(request.Body))
 	if err != nil {
 		return nil, wait.Failedf("no request can be made for %q", request.Path).Err(err)
@@ -211,6 +214,27 @@ func (c *Client) Disconnect() {
 		c.current.Close()
 		c.current = nil
 	}
+}
+
+// Cluster returns a text that tells the cluster of the present connection from any other, or "" if there is none.
+func (c *Client) Cluster() string {
+	if session := c.currentSession(); session != nil {
+		return session.cluster
+	}
+	return ""
+}
+
+// KnowsSiblings reports whether discovery has shown another kind in the same API group. It makes no request.
+func (c *Client) KnowsSiblings(resource Resource) bool {
+	found := false
+	if session := c.currentSession(); session != nil {
+		session.resources.Range(func(key, _ any) bool {
+			other, _ := key.(schema.GroupVersionKind)
+			found = other.Group == resource.Group && other.Kind != resource.Kind
+			return !found
+		})
+	}
+	return found
 }
 
 func (c *Client) currentSession() *session {

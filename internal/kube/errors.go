@@ -29,3 +29,13 @@ func IsOutage(err error) bool {
 	code := StatusOf(err).Code
 	return err != nil && !IsNotServed(err) && (code == 0 || code == http.StatusUnauthorized || code == http.StatusTooManyRequests)
 }
+
+// IsRefused reports whether a read is not allowed, or not served by a gateway, so that asking again is no use.
+func IsRefused(err error) bool {
+	switch StatusOf(err).Code {
+	case http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed:
+		return true
+	default:
+		return false
+	}
+}

@@ -156,7 +156,8 @@ func readPage(body io.Reader, resource Resource, each func(*unstructured.Unstruc
 		switch {
 		case err != nil:
 		case key == "items":
-			hasItems, err = true, readItems(decoder, resource, each)
+			hasItems = true
+			err = readItems(decoder, resource, each)
 		case key == "metadata":
 			err = decoder.Decode(&page)
 		default:

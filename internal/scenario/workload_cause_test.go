@@ -27,6 +27,26 @@ func TestWorkloadWithABadImageSaysSo(t *testing.T) {
 	w.rolloutStatus("deployment")
 }
 
+// The Pod with the invalid name is still there when the second gate starts.
+func TestWorkloadWithAnInvalidImageNameFailsAtOnceUntilItIsCorrected(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []string{"Deployment", "DaemonSet", "StatefulSet"} {
+		t.Run(kind, func(t *testing.T) {
+			w := newWorkloadTest(t)
+			var settings []string
+			if kind == "StatefulSet" { // Otherwise it never replaces a Pod that is not ready.
+				settings = append(settings, "podManagementPolicy: Parallel")
+			}
+			w.Cluster.Apply(workloadYAML(kind, behaviour{image: "web::1"}.podSpec(), settings...))
+			w.Config(w.gate("apps/v1", kind, "web"))
+			w.wantCause("cannot start, InvalidImageName")
+
+			w.Cluster.Apply(workloadYAML(kind, healthy.podSpec(), settings...))
+			w.Workspace.Apply()
+		})
+	}
+}
+
 func TestWorkloadWithAnUnmetReadinessGateNamesIt(t *testing.T) {
 	const conditionType = "example.com/load-balancer-ready"
 	w := newWorkloadTest(t)

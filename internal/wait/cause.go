@@ -13,6 +13,8 @@ const (
 	// NeedsFix means that waiting longer is unlikely to help, as with an image that does not exist.
 	// The error then does not suggest a longer timeout.
 	NeedsFix
+	// AwaitsPods means that the built-in rules call a Pod or a workload pending, so it matters whether its Pods can start.
+	AwaitsPods
 )
 
 // Because returns v with one more cause.

@@ -49,7 +49,7 @@ func idleClaim() wait.Verdict { return wait.Readyf("it will be bound when a Pod 
 
 // awaitsFirstConsumer reports whether the object is a claim that the built-in rules call pending, and for
 // which no node or volume has been chosen yet.
-func awaitsFirstConsumer(object *unstructured.Unstructured, rule status.Rule, verdict wait.Verdict) bool {
+func awaitsFirstConsumer(object *unstructured.Unstructured, rule status.UserRule, verdict wait.Verdict) bool {
 	return object.GetAPIVersion() == "v1" && object.GetKind() == workload.ClaimKind &&
 		verdict.State == wait.Pending && !rule.ReplacesBuiltIn() && object.GetDeletionTimestamp() == nil &&
 		kube.StringAt(object.Object, "status", "phase") == "Pending" &&

@@ -25,9 +25,10 @@ import (
 )
 
 var fakeKinds = map[string][]string{
-	"v1":       {"ConfigMap", "Event", "PersistentVolumeClaim", "Pod"},
-	"apps/v1":  {"DaemonSet", "Deployment", "StatefulSet"},
-	"batch/v1": {"Job"},
+	"v1":             {"ConfigMap", "Event", "Namespace", "PersistentVolumeClaim", "Pod"},
+	"apps/v1":        {"DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"},
+	"batch/v1":       {"Job"},
+	"example.com/v1": {"Widget"},
 }
 
 // fakeCluster is an API server in memory, with lists and watches. It uses no socket, so it works
@@ -42,6 +43,8 @@ type fakeCluster struct {
 	// cuts counts how often the watches were closed.
 	cuts            int
 	requests, bytes int
+	// rebuilds counts how often the cluster was replaced by another.
+	rebuilds int
 	// reads holds the times at which app/map-0 was read or listed.
 	reads []time.Time
 }
@@ -100,7 +103,7 @@ func (c *fakeCluster) put(format string, args ...any) {
 	c.change(func() {
 		key, eventType := pluralOf(object.GetKind())+"/"+kube.KeyOf(object), "ADDED"
 		metadata, _ := object.Object["metadata"].(map[string]any)
-		metadata["uid"] = fmt.Sprint("uid-", len(c.history))
+		metadata["uid"] = fmt.Sprint("uid-", 1000*c.rebuilds+len(c.history))
 		if old := c.objects[key]; old != nil {
 			metadata["uid"], eventType = string(old.GetUID()), "MODIFIED"
 		}
@@ -119,6 +122,18 @@ func (c *fakeCluster) remove(kind, name string) {
 			delete(c.objects, key)
 		}
 	})
+}
+
+// rebuild puts an empty cluster at the same address, whose versions start again.
+func (c *fakeCluster) rebuild() {
+	c.change(func() {
+		c.objects = map[string]*unstructured.Unstructured{}
+		c.history = nil
+		c.faults.oldest = 0
+		c.cuts++
+		c.rebuilds++
+	})
+	c.put("{apiVersion: v1, kind: ConfigMap, metadata: {namespace: other, name: first}}")
 }
 
 func (c *fakeCluster) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -154,6 +169,10 @@ func (c *fakeCluster) RoundTrip(request *http.Request) (*http.Response, error) {
 			return c.respond(http.StatusOK, map[string]any{"groupVersion": version, "resources": resources}), nil
 		}
 	}
+	if path == "/apis" {
+		groups := `[{"name": "apps", "versions": [{"version": "v1"}]}, {"name": "batch", "versions": [{"version": "v1"}]}]`
+		return c.respond(http.StatusOK, map[string]any{"groups": json.RawMessage(groups)}), nil
+	}
 	if path == "/readyz" {
 		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader("ok"))}, nil
 	}
@@ -187,7 +206,7 @@ func (c *fakeCluster) serveObjects(request *http.Request, path []string) *http.R
 	view := func(object *unstructured.Unstructured) *unstructured.Unstructured {
 		switch {
 		case pluralOf(object.GetKind()) != path[0], namespace != "" && object.GetNamespace() != namespace, !byLabel.Matches(labels.Set(object.GetLabels())),
-			!byField.Matches(fields.Set{"metadata.name": object.GetName(), "type": kube.StringAt(object.Object, "type")}):
+			!byField.Matches(fields.Set{"metadata.name": object.GetName(), "type": kube.StringAt(object.Object, "type"), "status.phase": kube.StringAt(object.Object, "status", "phase")}):
 			return nil
 		case strings.Contains(request.Header.Get("Accept"), "PartialObjectMetadata"):
 			return &unstructured.Unstructured{Object: map[string]any{"metadata": object.Object["metadata"]}}
@@ -227,7 +246,7 @@ func (c *fakeCluster) sendEvents(ctx context.Context, writer *io.PipeWriter, eve
 		c.mu.Lock()
 		changed, cut := c.changed, c.cuts != cuts || c.faults.down
 		silence := max(time.Until(c.faults.frozenUntil), time.Until(c.faults.watchesSilentUntil))
-		for ; from < len(c.history); from++ {
+		for ; from < len(c.history) && !cut; from++ {
 			if object := view(c.history[from].Object); object != nil {
 				events = append(events, fakeEvent{c.history[from].Type, object})
 			}
@@ -263,6 +282,12 @@ type outcome struct {
 	// verdict is the last one, with the explanation added to its detail if the wait gave up.
 	verdict wait.Verdict
 	reasons []string
+	checks  []timedVerdict
+}
+
+type timedVerdict struct {
+	wait.Verdict
+	at time.Duration
 }
 
 // waitFor runs the real loop, for at most five minutes.
@@ -270,7 +295,15 @@ func waitFor[T any](observer *Observer[T], stableFor, pollInterval time.Duration
 	defer observer.Close()
 	var got outcome
 	policy := wait.Policy{Timeout: 5 * time.Minute, StableFor: stableFor, PollInterval: pollInterval, DenialGrace: time.Minute, FailFast: true}
-	subject := wait.Subject[T]{Probe: observer.Check, Cached: observer.CheckCached, Wake: observer.Wake(), CheckTimeout: ListTimeout}
+	start := time.Now()
+	recorded := func(probe wait.Probe[T]) wait.Probe[T] {
+		return func(ctx context.Context) (T, wait.Verdict) {
+			value, verdict := probe(ctx)
+			got.checks = append(got.checks, timedVerdict{verdict, time.Since(start)})
+			return value, verdict
+		}
+	}
+	subject := wait.Subject[T]{Probe: recorded(observer.Check), Cached: recorded(observer.CheckCached), Wake: observer.Wake(), CheckTimeout: ListTimeout}
 	result, err := wait.Until(context.Background(), policy, subject, func(change wait.Change) { got.reasons = append(got.reasons, change.Reason) })
 	got.passed, got.elapsed, got.verdict = err == nil, result.Elapsed, result.Verdict
 	if gaveUp, ok := errors.AsType[*wait.Error](err); ok {

@@ -69,7 +69,7 @@ func (g Gone) read(ctx context.Context, o *observation, mode checkMode) (summary
 	if err := o.set.Read(ctx); err != nil {
 		return summary{}, err
 	}
-	found = summarize(o.set, mode)
+	found = o.summarize(mode)
 	return found, cmp.Or(found.err, found.readErr)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -21,8 +22,11 @@ type judge struct {
 	mode   checkMode
 	// firstReadDone says that the objects have been read at least once.
 	firstReadDone bool
+	related       *relatedObjects
 	// schemas holds a schemaRead for each custom kind whose CRD the current check has read.
 	schemas sync.Map
+	// expectStatus holds the kinds that are known to get a status, which are not looked up again.
+	expectStatus sync.Map
 	// served holds the CRDs whose kind has answered during this wait.
 	served sync.Map
 }
@@ -34,11 +38,12 @@ type schemaRead struct {
 
 func (j *judge) beginCheck(mode checkMode) {
 	j.mode = mode
+	j.related.beginCheck()
 	j.schemas.Clear()
 }
 
 // result applies a rule to one object. previous is the last result under its name, or nil.
-func (j *judge) result(ctx context.Context, resource kube.Resource, rule status.Rule, object *unstructured.Unstructured, previous *result) *result {
+func (j *judge) result(ctx context.Context, resource kube.Resource, rule status.UserRule, object *unstructured.Unstructured, previous *result) *result {
 	if previous == nil || previous.UID != kube.UIDOf(object) {
 		previous = &result{}
 	}
@@ -57,7 +62,7 @@ func (j *judge) result(ctx context.Context, resource kube.Resource, rule status.
 	if rule.NeedsSchema(object.Object) {
 		known = j.readSchema(ctx, resource)
 	}
-	r.verdict = rule.Judge(ctx, object.Object, known.schema)
+	j.evaluate(ctx, r, rule, object, known.schema)
 	switch {
 	case known.failed, ctx.Err() != nil:
 		r.refetch = track.ByPolling
@@ -66,6 +71,8 @@ func (j *judge) result(ctx context.Context, resource kube.Resource, rule status.
 	}
 
 	switch {
+	case r.verdict.State == wait.Pending && !rule.ReplacesBuiltIn() && (r.HasPods() || r.IsPod()):
+		r.verdict = r.verdict.Because(wait.AwaitsPods)
 	case r.verdict.State != wait.Ready:
 	case resource.GroupKind() == kube.Definitions.GroupKind():
 		if verdict := j.checkDefinition(ctx, object); verdict.State != wait.Ready {
@@ -81,8 +88,31 @@ func (j *judge) result(ctx context.Context, resource kube.Resource, rule status.
 	return r
 }
 
+// evaluate sets r's verdict, and reads the other objects that the rule asks for.
+func (j *judge) evaluate(ctx context.Context, r *result, rule status.UserRule, object *unstructured.Unstructured, known status.Schema) {
+	facts := status.Facts{Schema: known, Related: map[status.Reference]status.Reading{}}
+	if wait.PolicyOf(ctx).Timeout > 0 { // A single check cannot wait for a status to be written again.
+		facts.Now = j.client.Now()
+	}
+	for complete := false; !complete; {
+		var needs []status.Reference
+		r.verdict, needs = rule.Evaluate(ctx, object.Object, facts)
+		complete = true
+		for _, reference := range needs {
+			if _, read := facts.Related[reference]; !read {
+				facts.Related[reference] = j.related.readFor(ctx, r, reference)
+				complete = false
+			}
+		}
+	}
+	if pause := r.verdict.Pacing.RecheckAfter; pause > 0 {
+		r.expiresAt = time.Now().Add(pause)
+	}
+}
+
+// readSchema finds out from a kind's CRD whether its objects get a status.
 func (j *judge) readSchema(ctx context.Context, resource kube.Resource) schemaRead {
-	if resource.HasStatus {
+	if _, expected := j.expectStatus.Load(resource.GroupVersionKind); expected {
 		return schemaRead{schema: status.SchemaWithStatus}
 	}
 	cached, _ := j.schemas.Load(resource.GroupVersionKind)
@@ -95,6 +125,12 @@ func (j *judge) readSchema(ctx context.Context, resource kube.Resource) schemaRe
 		read.schema = status.SchemaOf(definition.Object, resource.Version)
 	} else {
 		read.failed = !kube.IsMissing(err) && kube.StatusOf(err).Code != http.StatusForbidden
+	}
+	if resource.HasStatus && !read.failed && read.schema == status.SchemaUnknown {
+		read.schema = status.SchemaWithStatus
+	}
+	if read.schema == status.SchemaWithStatus {
+		j.expectStatus.Store(resource.GroupVersionKind, true)
 	}
 	j.schemas.Store(resource.GroupVersionKind, read)
 	return read

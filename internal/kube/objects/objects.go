@@ -17,7 +17,7 @@ type Objects struct {
 	Target
 	// MinCount is how many objects a selection must match.
 	MinCount int
-	Rule     status.Rule
+	Rule     status.UserRule
 	Outputs  map[string]*expr.Expression
 }
 
@@ -33,7 +33,10 @@ func (o Objects) Observe(client *kube.Client) *Observer[ObjectValues] {
 	found := func(ctx context.Context, resource kube.Resource, object *unstructured.Unstructured, previous *result) *result {
 		r := j.result(ctx, resource, o.Rule, object, previous)
 		r.verdict = o.adjust(ctx, client, object, r.verdict)
-		if r.verdict.State == wait.Ready {
+		if o.Name == "" && r.IsPod() {
+			j.allowForReplacement(ctx, r, o.Rule, object)
+		}
+		if r.verdict.State == wait.Ready && !r.replaced {
 			o.addValues(ctx, r, object)
 		}
 		return r

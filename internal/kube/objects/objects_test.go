@@ -196,7 +196,7 @@ func TestAStatusThatIsAbsentAndThenStale(t *testing.T) {
 	c := controlplane.Shared(t)
 	kind := kubetest.NewCustomKind(c, "Database")
 	db := c.Apply(kind.Definition(kubetest.WithStatus) + kind.Object("db", "spec: {size: 1}"))[1]
-	for generation, rule := range []status.Rule{{}, {Conditions: map[string]string{"Ready": "True"}}} {
+	for generation, rule := range []status.UserRule{{}, {Conditions: map[string]string{"Ready": "True"}}} {
 		objects := Objects{Target: targetIn(t, c.Namespace, kind.String(), "db"), Rule: rule}
 		w := startWaiting(t, objects.Observe(kubetest.ClientFor(t, c.Connection)), polling)
 		w.watches([]string{"no status yet", "status describes generation 1, the object is at 2"}[generation])

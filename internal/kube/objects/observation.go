@@ -2,6 +2,7 @@ package objects
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"terraform-provider-readiness/internal/kube"
@@ -25,8 +26,13 @@ type observation struct {
 	set    *track.Set[*result]
 	judge  *judge
 	wake   chan struct{}
-	// monitors holds, by UID, the causes of the objects that the last reason named.
-	monitors map[string]*workload.Monitor
+	// prompted is set when an object other than those of set has woken the wait.
+	prompted atomic.Bool
+	// monitors holds the causes of the objects that the last reason named.
+	monitors map[monitorKey]*workload.Monitor
+	images   *workload.ImageWatch
+	// stuck holds, by UID, why objects have a Pod that cannot start.
+	stuck map[string]workload.Cause
 
 	// wasReady says that the last check was ready, and recheckAt when it asked for the next one.
 	wasReady  bool
@@ -37,7 +43,14 @@ type observation struct {
 func newObservation(j *judge, kinds ...track.Kind[*result]) *observation {
 	o := &observation{client: j.client, judge: j, wake: make(chan struct{}, 1)}
 	o.set = track.NewSet(j.client, kinds, o.signal)
+	o.images = workload.NewImageWatch(j.client, o.prompt)
+	j.related = newRelatedObjects(j.client, o.prompt)
 	return o
+}
+
+func (o *observation) prompt() {
+	o.prompted.Store(true)
+	o.signal()
 }
 
 func (o *observation) signal() {
@@ -50,6 +63,7 @@ func (o *observation) signal() {
 // update brings the results up to date with as few requests as it can. It returns an error only for an outage.
 func (o *observation) update(ctx context.Context, mode checkMode) (summary, error) {
 	o.judge.beginCheck(mode)
+	o.stuck = nil
 	var err error
 	if mode == refreshCheck {
 		err = o.set.Read(ctx)
@@ -60,13 +74,14 @@ func (o *observation) update(ctx context.Context, mode checkMode) (summary, erro
 		return summary{}, err
 	}
 	o.judge.firstReadDone = true
-	return summarize(o.set, mode), nil
+	return o.summarize(mode), nil
 }
 
 // follow applies the watch events. If nothing but the poll interval has started this check, it also reads what is
 // holding up the wait.
 func (o *observation) follow(ctx context.Context) error {
-	prompted := o.podChanged() || (!o.recheckAt.IsZero() && !time.Now().Before(o.recheckAt))
+	recheckIsDue := !o.recheckAt.IsZero() && !time.Now().Before(o.recheckAt)
+	prompted := o.prompted.Swap(false) || recheckIsDue
 	if err := o.set.Update(ctx); err != nil || o.wasReady {
 		return err
 	}
@@ -89,14 +104,20 @@ func (o *observation) confirm(ctx context.Context, mode checkMode) (summary, err
 	if mode == freshCheck && wait.PolicyOf(ctx).StableFor > 0 {
 		o.set.CatchUp(ctx)
 	}
-	if err := o.checkPods(ctx, mode); err != nil {
+	err = o.checkPods(ctx, mode)
+	if err == nil && (mode != cachedCheck || !o.wasReady) {
+		err = o.checkRevisions(ctx)
+	}
+	if err != nil {
 		return summary{}, err
 	}
-	return summarize(o.set, mode), nil
+	return o.summarize(mode), nil
 }
 
 func (o *observation) close() {
 	o.set.Close()
+	o.images.Close()
+	o.judge.related.close()
 	for _, monitor := range o.monitors {
 		monitor.Close()
 	}

@@ -77,6 +77,7 @@ func (o *Observer[T]) checkAndWatch(ctx context.Context, mode checkMode) (T, wai
 	o.wasReady = verdict.State == wait.Ready
 
 	if (verdict.State != wait.Ready || hasWindow) && !found.incomplete && ctx.Err() == nil {
+		o.judge.related.watch(ctx, o.set)
 		coverage := o.set.Watch(ctx)
 		verdict.Pacing.Watched = coverage.Complete
 		verdict.Pacing.MinInterval = time.Duration(coverage.Polled) * pausePerPolledQuery
@@ -126,6 +127,7 @@ func observeReadiness[T any](o *observation, conclude func(summary) (T, wait.Ver
 			var none T
 			return none, errorVerdict(err), summary{incomplete: true}
 		}
+		found = o.findStuckPods(ctx, mode, found)
 		o.addCauses(ctx, mode, &found)
 		value, verdict := conclude(found)
 		return value, verdict, found

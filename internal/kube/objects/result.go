@@ -3,6 +3,7 @@ package objects
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -25,6 +26,14 @@ type result struct {
 	noValues *wait.Verdict
 	// refetch is set if the verdict can change while the object does not.
 	refetch track.Refetch
+	// expiresAt, if set, is when the object must be judged again.
+	expiresAt time.Time
+	// needs are the other objects that the verdict rests on.
+	needs []need
+	// replaced marks a Pod that a selector matches, but that counts for nothing because another has taken its place.
+	replaced bool
+	// revision is set for a ready Pod that a selector matches, which checkRevisions then looks at.
+	revision *workload.Revision
 	// missing says that the server answered that the object does not exist.
 	missing bool
 	// optional marks a missing Job that may have finished and deleted itself before the wait began.
@@ -42,10 +51,17 @@ func (r *result) String() string { return r.Ref.String() + ": " + r.verdict.Reas
 
 // Refetch implements track.Value.
 func (r *result) Refetch() track.Refetch {
+	level := r.refetch
 	if r.verdict.State != wait.Ready {
-		return max(r.refetch, track.OnResync)
+		level = max(level, track.OnResync)
 	}
-	return r.refetch
+	if !r.expiresAt.IsZero() && !time.Now().Before(r.expiresAt) {
+		level = max(level, track.OnUpdate)
+	}
+	for _, n := range r.needs {
+		level = max(level, n.refetch())
+	}
+	return level
 }
 
 // Final implements track.Value.
@@ -57,6 +73,9 @@ func (r *result) holdsUpWait() bool { return r.verdict.State != wait.Ready && !r
 // enough.
 func (r *result) verdictAt(now time.Time, mode checkMode) wait.Verdict {
 	verdict := r.verdict
+	if !r.expiresAt.IsZero() {
+		verdict.Pacing.RecheckAfter = max(r.expiresAt.Sub(now), time.Millisecond)
+	}
 	switch {
 	// A refresh cannot wait for a stalled rollout to move.
 	case verdict.State == wait.Failed && now.Before(r.rollout.graceUntil) && mode != refreshCheck:
@@ -66,6 +85,8 @@ func (r *result) verdictAt(now time.Time, mode checkMode) wait.Verdict {
 	case verdict.State == wait.Ready && now.Before(r.runTime.until):
 		verdict = *r.runTime.verdict
 		verdict.Pacing.RecheckAfter = r.runTime.until.Sub(now)
+	case verdict.State == wait.Ready:
+		verdict.Warnings = slices.Concat(verdict.Warnings, r.runTime.warnings)
 	}
 	return verdict
 }
@@ -107,7 +128,7 @@ func absentByName(missing func(kube.Ref) *result) func(kube.Ref, *result) *resul
 
 // absentMatch is the track.Interpreter's Absent for a selector, which then simply has one match fewer.
 func absentMatch(_ kube.Ref, last *result) *result {
-	if last.keepsResult() && last.hasTTL {
+	if last.replaced || (last.keepsResult() && last.hasTTL) {
 		return last
 	}
 	return nil

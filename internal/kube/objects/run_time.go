@@ -3,7 +3,6 @@ package objects
 import (
 	"context"
 	"net/http"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -16,13 +15,23 @@ import (
 )
 
 // runTimeState keeps an object pending, although its status is ready, until its containers have run long
-// enough. status.RunTimeRule says how long that is.
+// enough. status.RunTimeRule says how long that is. It also holds a Pod that a rollout will replace.
 type runTimeState struct {
 	// needsPods marks a workload, whose Pods have to be listed. listed says that they have been.
 	needsPods, listed bool
 	// verdict is used in place of the object's own verdict before the time in until.
 	verdict *wait.Verdict
 	until   time.Time
+	// warnings say what could not be checked.
+	warnings []string
+}
+
+// holdFor keeps the object pending for a time, unless something else already does so for longer.
+func (s *runTimeState) holdFor(pause time.Duration, verdict wait.Verdict) {
+	if until := time.Now().Add(pause); until.After(s.until) {
+		s.verdict = &verdict
+		s.until = until
+	}
 }
 
 // startRunTime begins to check the containers of an object that the built-in rules call ready. A Pod is
@@ -41,8 +50,7 @@ func (j *judge) startRunTime(ctx context.Context, r, previous *result, object *u
 	}
 }
 
-// applyRunTimeRule keeps r pending until the Pod's containers have run long enough, unless another Pod
-// already keeps it pending for longer.
+// applyRunTimeRule keeps r pending until the Pod's containers have run long enough.
 func (j *judge) applyRunTimeRule(ctx context.Context, r *result, pod *unstructured.Unstructured, prefix string) {
 	// New containers are not checked if stable_for is set, since that replaces the minimum run time, nor
 	// during a refresh.
@@ -50,11 +58,9 @@ func (j *judge) applyRunTimeRule(ctx context.Context, r *result, pod *unstructur
 	if !r.turnedReady.IsZero() {
 		rule.ReportedAt = rule.Now.Add(-time.Since(r.turnedReady))
 	}
-	verdict := rule.Judge(pod.Object)
-	if until := time.Now().Add(verdict.Pacing.RecheckAfter); verdict.State != wait.Ready && until.After(r.runTime.until) {
+	if verdict := rule.Judge(pod.Object); verdict.State != wait.Ready {
 		verdict.Reason = prefix + verdict.Reason
-		r.runTime.verdict = &verdict
-		r.runTime.until = until
+		r.runTime.holdFor(verdict.Pacing.RecheckAfter, verdict)
 	}
 }
 
@@ -90,17 +96,14 @@ func (o *observation) checkPodsOf(ctx context.Context, results []*result) error 
 		o.judge.applyRunTimeRule(ctx, results[i], pod, kube.RefOf(kube.Pods, pod).String()+": ")
 	})
 	// If Pods may not be listed, the workload's status decides.
-	if err != nil && !isRefused(err) {
+	if err != nil && !kube.IsRefused(err) {
 		return err
 	}
 	for _, r := range results {
 		r.runTime.listed = true
+		if kube.StatusOf(err).Code == http.StatusForbidden {
+			r.runTime.warnings = []string{"Permission to list Pods is missing, so a workload was judged by its own status, which calls a crashing container ready each time it starts."}
+		}
 	}
 	return nil
-}
-
-// isRefused reports whether a read is not allowed, or not served by a gateway, so that asking again is no use.
-func isRefused(err error) bool {
-	refusals := []int32{http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed}
-	return slices.Contains(refusals, kube.StatusOf(err).Code)
 }

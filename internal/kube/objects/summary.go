@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"terraform-provider-readiness/internal/kube/track"
 	"terraform-provider-readiness/internal/kube/workload"
 	"terraform-provider-readiness/internal/wait"
 )
@@ -28,6 +27,8 @@ type summary struct {
 	first *result
 	// unready holds the objects that are not ready, worst first, up to maxListed.
 	unready []*unready
+	// awaitPods holds all the Pods and workloads that are pending.
+	awaitPods []workload.Object
 	// unlisted counts the missing Jobs that are left out of unready because they hold nothing up.
 	unlisted int
 	// err is why a selector's objects could not be listed.
@@ -52,7 +53,7 @@ type unready struct {
 
 func (u *unready) String() string { return u.Ref.String() + ": " + u.current.Reason }
 
-func summarize(set *track.Set[*result], mode checkMode) summary {
+func (o *observation) summarize(mode checkMode) summary {
 	var (
 		s        summary
 		now      = time.Now()
@@ -60,7 +61,7 @@ func summarize(set *track.Set[*result], mode checkMode) summary {
 		alike    = map[string]int{}
 		optional []*unready
 	)
-	for item := range set.All() {
+	for item := range o.set.All() {
 		r := item.Value
 		if item.Err != nil && item.Name == "" {
 			return summary{err: item.Err}
@@ -69,7 +70,14 @@ func summarize(set *track.Set[*result], mode checkMode) summary {
 			r = &result{Object: workload.Object{Ref: item.Ref}, verdict: errorVerdict(item.Err)}
 			s.readErr = item.Err
 		}
+		if r.replaced {
+			continue
+		}
 		verdict := r.verdictAt(now, mode)
+		if verdict.State == wait.Pending && verdict.Has(wait.AwaitsPods) {
+			s.awaitPods = append(s.awaitPods, r.Object)
+			verdict = o.unlessStuck(r, verdict)
+		}
 		s.add(r, verdict)
 		switch state := verdict.State; {
 		case state == wait.Ready:
@@ -145,6 +153,7 @@ func (s summary) named() []*unready {
 // single returns the verdict of a wait for one named object.
 func (s summary) single() wait.Verdict {
 	verdict := s.first.verdict
+	verdict.Warnings = s.warnings
 	if len(s.unready) > 0 {
 		verdict = s.unready[0].current
 	}

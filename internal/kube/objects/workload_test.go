@@ -143,7 +143,11 @@ func TestContainersMustKeepRunning(t *testing.T) {
 		inEachForm(t, fmt.Sprint("listing Pods gets ", code), "apps/v1/Deployment", func(t *testing.T, c *fakeCluster, run func(time.Duration) outcome) {
 			c.faults.refuse = refusing(code, func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/pods") })
 			c.putAt(0, workloadOf("Deployment", 1, 1, available), runningPod(ownedByWeb, 9))
-			run(0).want(t, wait.Ready, 0, 0)
+			got := run(0)
+			got.want(t, wait.Ready, 0, 0)
+			if warned := len(got.verdict.Warnings) > 0; warned != (code == http.StatusForbidden) {
+				t.Errorf("the warnings are %q", got.verdict.Warnings)
+			}
 		})
 	}
 }
@@ -257,5 +261,14 @@ func TestTheReasonGivesTheCauseOnce(t *testing.T) {
 		c.put(claim, `deletionTimestamp: "2000-01-01T00:00:00Z"`)
 		c.putAt(0, podOf("name: backup", mount+", nodeName: a", ""), podOf("name: another", "nodeName: a", ""), podOf("name: a-pending-one", mount, ""))
 		wantOnce(t, waitFor(Gone{targetIn(t, "app", "v1/PersistentVolumeClaim", "web")}.Observe(c.client()), 0, usual), "Pod app/backup: it still mounts")
+	})
+}
+
+func TestAControllerThatWritesNoNewStatusHoldsAGateOnlyBriefly(t *testing.T) {
+	inEachForm(t, "no write", "example.com/v1/Widget", func(t *testing.T, c *fakeCluster, run func(time.Duration) outcome) {
+		c.put(`{apiVersion: example.com/v1, kind: Widget, metadata: {name: web, generation: 2, managedFields: [
+			{time: %q, fieldsV1: {"f:spec": {}}}, {time: %q, subresource: status, fieldsV1: {"f:status": {}}}]}, status: {conditions: [{type: Ready, status: "True"}]}}`,
+			time.Now().Add(-12*second).Format(time.RFC3339), time.Now().Add(-time.Hour).Format(time.RFC3339))
+		run(0).want(t, wait.Ready, 18*second, 18*second+usual)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
@@ -24,6 +25,8 @@ type entry[V Value] struct {
 	// watchedVersion is the resource version up to which every change has been seen. version is newer than
 	// this when a read has seen a change before the watch reported it.
 	watchedVersion string
+	// aheadSince is when a read first saw such a change.
+	aheadSince time.Time
 }
 
 func (e *entry[V]) refetch() Refetch {
@@ -55,7 +58,9 @@ type batch[V Value] struct {
 	// needsRead is true if the next update must read the objects, because watch events are not enough.
 	needsRead bool
 	// fresh is true if the objects have been read since the last update began.
-	fresh         bool
+	fresh bool
+	// readAt is when the last read ended.
+	readAt        time.Time
 	listForbidden bool
 	// unconfirmedUID is the UID of an object that may no longer exist. Its events are ignored until a read
 	// finds it.
@@ -152,31 +157,48 @@ func (b *batch[V]) absent(last *entry[V]) *entry[V] {
 	}
 }
 
-// read fetches the objects and replaces the entries. It returns a gap, as in History, or "".
-func (b *batch[V]) read(ctx context.Context) (gap string) {
+// readOutcome is what a read shows about the watch that came before it.
+type readOutcome struct {
+	// gap is as in History.
+	gap string
+	// wentBack says that the server is at a lower version than it was, so it holds another cluster's data.
+	wentBack bool
+}
+
+// read fetches the objects and replaces the entries.
+func (b *batch[V]) read(ctx context.Context) (outcome readOutcome) {
+	versionBefore := b.version
 	found, err := b.fetch(ctx)
 	b.err = err
 	b.fresh = true
+	b.readAt = time.Now()
 	b.needsRead = false
 	if err != nil {
-		return ""
+		b.version = versionBefore
+		return outcome
 	}
+	outcome.wentBack = isLower(b.version, versionBefore) || (!b.isSingle() && isLower(b.version, b.stream.version))
 	b.addAbsent(found)
 	for key, e := range found {
-		watched := ""
-		if previous := b.entries[key]; previous != nil {
-			watched = previous.watchedVersion
+		var previous entry[V]
+		if b.entries[key] != nil {
+			previous = *b.entries[key]
 		}
-		if b.stream.state == broken && watched != e.version {
-			gap = e.ref.String() + " changed while its watch was interrupted"
+		outcome.wentBack = outcome.wentBack || isLower(e.version, previous.version)
+		if b.stream.state == broken && e.version != previous.watchedVersion && (e.version != "" || previous.version != "") {
+			outcome.gap = e.ref.String() + " changed while its watch was interrupted"
 		}
 		e.watchedVersion = e.version
 		if b.stream.isContinuous() {
-			e.watchedVersion = watched
+			e.watchedVersion = previous.watchedVersion
+		}
+		e.aheadSince = b.readAt
+		if previous.isAheadOfWatch() {
+			e.aheadSince = previous.aheadSince
 		}
 	}
 	b.entries = found
-	return gap
+	return outcome
 }
 
 // addAbsent adds to what a read has found the objects that it has not.
@@ -229,7 +251,9 @@ func (b *batch[V]) apply(ctx context.Context, event kube.Event, history *History
 
 	switch {
 	case previous != nil && previous.version != "" && !isNewer(version, previous.version):
-		previous.watchedVersion = version // A read has already seen this change, or a later one.
+		// A read has already seen this change, or a later one.
+		previous.watchedVersion = version
+		previous.aheadSince = time.Now()
 	case e == nil:
 		delete(b.entries, key)
 	default:
@@ -244,4 +268,10 @@ func (b *batch[V]) apply(ctx context.Context, event kube.Event, history *History
 func isNewer(version, than string) bool {
 	order, err := resourceversion.CompareResourceVersion(version, than)
 	return order > 0 || (err != nil && version != than)
+}
+
+// isLower reports whether both versions are numbers, and the first is the lower one.
+func isLower(version, than string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, than)
+	return err == nil && order < 0
 }

@@ -11,4 +11,7 @@
 //   - An entry holds the version that was last read and the version that its watch has reached. If a read is ahead
 //     and the watch does not follow, Set.CatchUp reports a gap: what happened between the two versions is unknown.
 //   - Set.Resync reads again the objects that the caller is waiting on, so a dead watch delays it only briefly.
+//
+// What a silent watch can still hide is what polling would miss too: an object that was created and deleted
+// between two reads.
 package track

@@ -19,19 +19,22 @@ func NewNotifier(client *kube.Client, resource kube.Resource, selection kube.Sel
 	return &Notifier{stream{client: client, resource: resource, selection: selection, wants: wants, wake: wake}}
 }
 
-// Open starts to watch the changes after a version, unless a watch is open already, and reports whether one is open
-// now. With no version it goes on where the last watch stopped, or else reports each existing object as changed.
-func (n *Notifier) Open(ctx context.Context, version string) bool {
+// Open starts to watch the changes after a version, unless a watch is open or has just been refused. With no
+// version it goes on where the last watch stopped, or else reports each existing object as changed.
+func (n *Notifier) Open(ctx context.Context, version string) error {
 	s := &n.stream
 	switch {
 	case version == "" && s.canResume():
-		return s.resume(ctx) == nil
+		return s.resume(ctx)
 	case s.canOpen(), s.canResume():
-		return s.open(ctx, version) == nil
+		return s.open(ctx, version)
 	default:
-		return s.state == watching
+		return nil
 	}
 }
+
+// IsOpen reports whether a watch was open at the last call of Open or Changed.
+func (n *Notifier) IsOpen() bool { return n.stream.state == watching }
 
 // Changed reports whether an object has changed since the last call.
 func (n *Notifier) Changed() bool { return len(n.stream.take()) > 0 }

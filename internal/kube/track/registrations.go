@@ -40,7 +40,8 @@ func (r *registrations) watch(ctx context.Context) bool {
 		if n.Changed() {
 			r.pollsLeft = pollsAfterNewKind
 		}
-		allOpen = n.Open(ctx, "") && allOpen
+		_ = n.Open(ctx, "") // Without it, discovery is polled.
+		allOpen = allOpen && n.IsOpen()
 	}
 	return allOpen && r.pollsLeft == 0
 }

@@ -19,6 +19,8 @@ type Set[V Value] struct {
 	kinds         []*trackedKind[V]
 	registrations *registrations
 
+	// cluster is the kube.Client.Cluster that the values come from.
+	cluster string
 	history History[V]
 	// active holds the streams that have had an event since the last update began.
 	active     map[*stream]bool
@@ -43,6 +45,10 @@ func NewSet[V Value](client *kube.Client, kinds []Kind[V], wake func()) *Set[V] 
 // be out of date: see Verify.
 func (s *Set[V]) Update(ctx context.Context) error {
 	if err := s.begin(ctx); err != nil {
+		return err
+	}
+	s.noticeSilentWatches()
+	if err := s.noticeLowerVersion(ctx); err != nil {
 		return err
 	}
 	s.resumeWatches(ctx)
@@ -99,6 +105,7 @@ func (s *Set[V]) begin(ctx context.Context) error {
 			return k.err
 		}
 	}
+	s.noticeOtherCluster()
 	s.applyEvents(ctx)
 	return nil
 }
@@ -129,12 +136,12 @@ func (s *Set[V]) batches(test func(*batch[V]) bool) []*batch[V] {
 
 // read reads batches in parallel, and stops at the first outage.
 func (s *Set[V]) read(ctx context.Context, batches []*batch[V]) error {
-	gaps := make([]string, len(batches))
-	group, ctx := errgroup.WithContext(ctx)
+	outcomes := make([]readOutcome, len(batches))
+	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(kube.ParallelReads)
 	for i, b := range batches {
 		group.Go(func() error {
-			gaps[i] = b.read(ctx)
+			outcomes[i] = b.read(groupCtx)
 			if kube.IsOutage(b.err) {
 				return b.err
 			}
@@ -142,7 +149,13 @@ func (s *Set[V]) read(ctx context.Context, batches []*batch[V]) error {
 		})
 	}
 	err := group.Wait()
-	s.history.Gap = cmp.Or(s.history.Gap, cmp.Or(gaps...))
+	for _, outcome := range outcomes {
+		if outcome.wentBack {
+			s.startAfresh(versionWentBack)
+			return s.Verify(ctx)
+		}
+		s.history.Gap = cmp.Or(s.history.Gap, outcome.gap)
+	}
 	if err != nil {
 		return err
 	}

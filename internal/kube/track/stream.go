@@ -48,7 +48,7 @@ type stream struct {
 	state streamState
 	// request is set while the state is watching.
 	request *watchRequest
-	// version is the resource version up to which events have been taken, while watching or paused.
+	// version is the resource version up to which events have been taken.
 	version string
 	// expiredVersion is the last version that the server has refused as too old.
 	expiredVersion string

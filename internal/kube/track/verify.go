@@ -16,7 +16,9 @@ const (
 	ResyncInterval = 25 * time.Second
 	// catchUpTimeout is how long a watch has to deliver a change that a read has already seen.
 	catchUpTimeout = 2 * time.Second
-	catchUpPause   = 5 * time.Millisecond
+	// pausePerMatch is how long Ping leaves a selector unread for each of its matches.
+	pausePerMatch = 10 * time.Millisecond
+	catchUpPause  = 5 * time.Millisecond
 	// maxSilentWatches is how often watches may stay silent before they are given up. Behind a proxy that
 	// buffers every watch, there would otherwise be one gap after another.
 	maxSilentWatches = 2
@@ -47,6 +49,15 @@ func (s *Set[V]) CatchUp(ctx context.Context) {
 	}
 }
 
+// noticeSilentWatches does what CatchUp would for a watch that is already overdue, so that no time is spent on it.
+func (s *Set[V]) noticeSilentWatches() {
+	isOverdue := func(e *entry[V]) bool { return e.isAheadOfWatch() && time.Since(e.aheadSince) >= catchUpTimeout }
+	behind := s.batches(func(b *batch[V]) bool { return b.stream.state == watching && !s.active[b.stream] && b.has(isOverdue) })
+	if len(behind) > 0 {
+		s.dropSilentWatches(behind)
+	}
+}
+
 func (s *Set[V]) dropSilentWatches(behind []*batch[V]) {
 	s.silentWatches++
 	for _, b := range behind {
@@ -64,14 +75,17 @@ func (s *Set[V]) dropSilentWatches(behind []*batch[V]) {
 	}
 }
 
-// Ping makes one small request, unless the last update made one. It shows that the server still answers,
-// which an open watch does not.
+// Ping makes one request, unless the last update made one. It shows that the server still answers, which an
+// open watch does not. A selector is read again, as often as its size allows, because a match that comes and goes
+// while the watch is silent leaves no version for CatchUp to compare.
 func (s *Set[V]) Ping(ctx context.Context) error {
 	all := s.batches(func(*batch[V]) bool { return true })
 	if len(all) == 0 || slices.ContainsFunc(all, func(b *batch[V]) bool { return b.fresh }) {
 		return nil
 	}
-	if first := all[0]; !first.isSingle() {
+	first := all[0]
+	selectorIsDue := first.isSelector() && time.Since(first.readAt) >= time.Duration(len(first.entries))*pausePerMatch
+	if !first.isSingle() && !selectorIsDue {
 		_, err := s.client.CurrentVersion(ctx, first.resource, first.Namespace)
 		if kube.StatusOf(err).Code != http.StatusForbidden {
 			return err

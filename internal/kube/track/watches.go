@@ -34,7 +34,7 @@ func (s *Set[V]) Watch(ctx context.Context) Coverage {
 			}
 		}
 	}
-	startAll(ctx, starts)
+	StartAll(ctx, starts)
 	polled := len(s.batches((*batch[V]).isPolled))
 	return Coverage{Complete: s.watchRegistrations(ctx) && polled == 0, Polled: polled}
 }
@@ -64,12 +64,12 @@ func (s *Set[V]) resumeWatches(ctx context.Context) {
 			}
 		}
 	}
-	startAll(ctx, starts)
+	StartAll(ctx, starts)
 }
 
-// startAll opens watches in parallel. It stops at the first one that gets no answer, so that a server
+// StartAll opens watches in parallel. It stops at the first one that gets no answer, so that a server
 // that is down costs only one timeout.
-func startAll(ctx context.Context, starts []func() error) {
+func StartAll(ctx context.Context, starts []func() error) {
 	group, failed := errgroup.WithContext(ctx)
 	group.SetLimit(kube.ParallelReads)
 	for _, start := range starts {
@@ -83,7 +83,7 @@ func startAll(ctx context.Context, starts []func() error) {
 			return nil
 		})
 	}
-	_ = group.Wait() // A batch whose watch did not start is polled.
+	_ = group.Wait() // What has no watch is polled.
 }
 
 // watchRegistrations watches for new CRDs and APIServices while a kind is not served. It returns false if

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-readiness/internal/kube"
@@ -19,13 +20,15 @@ const (
 	maxEventLines   = 5
 )
 
-// Depth is how far Diagnose looks.
+// Depth is how far Diagnose looks. Each depth includes those before it.
 type Depth int
 
 const (
-	// Brief stops at the likeliest cause, which is enough for a reason.
-	Brief Depth = iota
-	// Full finds all that there is, for an error.
+	// Shallow looks at Pods, and at Events if the Pods do not give the cause.
+	Shallow Depth = iota
+	// Owned also searches for the objects that a custom object owns, which takes a request for each kind.
+	Owned
+	// Full also looks at Events when the cause is known, for an error.
 	Full
 )
 
@@ -38,17 +41,21 @@ type Diagnosis struct {
 	// podsVersion is the resource version at which the Pods were listed, or "" if they were not.
 	podsVersion        string
 	podsErr, eventsErr error
+	// ownsObjects says that the search found some, whether ready or not.
+	ownsObjects bool
 }
 
-// finding is one problem, which several Pods may have. Its text names the first of them.
+// finding is one problem of an owned object, or of one or more Pods. Its text names the object or the first Pod.
 type finding struct {
 	status.PodProblem
 	// uid and claims are those of that first Pod.
 	uid    string
 	claims []string
-	// terminating is true if that Pod is being deleted, so that its problem is no cause.
-	terminating bool
-	count       int
+	// ended is true if that Pod is being deleted or has been given up, so that its problem is no cause.
+	ended bool
+	// outdated is true if that Pod seems to be of an earlier revision.
+	outdated bool
+	count    int
 }
 
 // Cause is the likeliest reason why an object is not ready. Its text names the Pod or the Event, and is empty if
@@ -62,22 +69,32 @@ type Cause struct {
 // Diagnose finds out why an object is not ready. What may not be read is left out.
 func Diagnose(ctx context.Context, client *kube.Client, o Object, depth Depth) Diagnosis {
 	d := Diagnosis{object: o}
-	related := relatedObjects{uids: map[string]bool{o.UID: true}, claims: slices.Clone(o.claims)}
+	related := relatedObjects{uids: map[string]bool{}, claims: slices.Clone(o.claims)}
 	if o.HasPods() || o.heldByMounts {
-		d.inspectPods(ctx, client, &related)
+		d.podsVersion = d.inspectPods(ctx, client, o, &related)
 	}
+	if o.mayOwn && depth >= Owned {
+		d.inspectOwned(ctx, client, &related)
+	}
+	slices.SortStableFunc(d.findings, func(a, b *finding) int { return cmp.Compare(b.rank(), a.rank()) })
 	likeliest := d.likeliest()
-	unexplained := o.eventsMayExplain && (likeliest == nil || likeliest.Vague)
+	unexplained := (likeliest == nil && o.eventsMayExplain) || (likeliest != nil && likeliest.Vague)
 	if (depth == Full || unexplained) && !kube.IsOutage(d.podsErr) {
 		d.warnings, d.eventsErr = listWarnings(ctx, client, o.Namespace, func(w warning) bool {
-			// A ReplicaSet reports the Pods that could not be created.
-			return related.has(w.about) || (w.about.kind == "ReplicaSet" && o.ownsReplicaSet(w.about.name))
+			return related.has(w.about) || o.hasCurrent(w)
 		})
 	}
 	return d
 }
 
-// relatedObjects are the objects whose Events may hold the cause.
+// hasCurrent reports whether an Event is about the object as it is now, and not about an earlier spec. That includes
+// the Events of its ReplicaSets, which report the Pods that could not be created.
+func (o Object) hasCurrent(w warning) bool {
+	own := w.about.uid == o.UID || (w.about.kind == "ReplicaSet" && o.ownsReplicaSet(w.about.name))
+	return own && (w.at.IsZero() || !w.at.Before(o.changedAt))
+}
+
+// relatedObjects are the other objects whose Events may hold the cause.
 type relatedObjects struct {
 	uids   map[string]bool
 	claims []string
@@ -85,19 +102,20 @@ type relatedObjects struct {
 
 func (r relatedObjects) has(about involved) bool { return r.uids[about.uid] || about.isOneOf(r.claims) }
 
-// inspectPods adds a finding for each distinct problem of the object's Pods, and adds those Pods to related.
-func (d *Diagnosis) inspectPods(ctx context.Context, client *kube.Client, related *relatedObjects) {
-	o := d.object
+// inspectPods adds a finding for each distinct problem of an object's Pods, and adds those Pods to related. It returns
+// the version at which it listed them.
+func (d *Diagnosis) inspectPods(ctx context.Context, client *kube.Client, o Object, related *relatedObjects) (version string) {
 	selection := kube.Selection{Namespace: o.Namespace}
 	if o.HasPods() {
 		selection = o.podSelection()
 	}
 	byKey := map[string]*finding{}
-	d.podsVersion, d.podsErr = client.List(ctx, kube.Pods, selection, func(pod *unstructured.Unstructured) bool {
+	version, d.podsErr = client.List(ctx, kube.Pods, selection, func(pod *unstructured.Unstructured) bool {
 		for _, problem := range o.problemsOf(pod) {
 			found := finding{PodProblem: problem, uid: kube.UIDOf(pod), claims: ClaimsOf(pod.Object, "spec")}
 			found.Text = kube.RefOf(kube.Pods, pod).String() + ": " + problem.Text
-			found.terminating = o.HasPods() && pod.GetDeletionTimestamp() != nil
+			found.ended = o.HasPods() && (pod.GetDeletionTimestamp() != nil || WasGivenUp(pod))
+			found.outdated = o.hasOtherImages(pod)
 			related.uids[found.uid] = true
 			related.claims = append(related.claims, found.claims...)
 			switch first := byKey[problem.Key]; {
@@ -112,14 +130,22 @@ func (d *Diagnosis) inspectPods(ctx context.Context, client *kube.Client, relate
 		}
 		return true
 	})
-	slices.SortStableFunc(d.findings, func(a, b *finding) int { return cmp.Compare(b.rank(), a.rank()) })
+	return version
+}
+
+// WasGivenUp reports whether a Pod that is meant to keep running has ended, as after an eviction or its node's
+// shutdown. Its controller starts another, and may leave this one listed for days.
+func WasGivenUp(pod *unstructured.Unstructured) bool {
+	phase := kube.StringAt(pod.Object, "status", "phase")
+	keepsRunning := cmp.Or(kube.StringAt(pod.Object, "spec", "restartPolicy"), "Always") == "Always"
+	return (phase == "Failed" || phase == "Succeeded") && keepsRunning && metav1.GetControllerOfNoCopy(pod) != nil
 }
 
 // problemsOf returns the ways in which a Pod keeps the object from being ready, or gone.
 func (o Object) problemsOf(pod *unstructured.Unstructured) []status.PodProblem {
 	scheduled := kube.StringAt(pod.Object, "spec", "nodeName") != ""
 	switch {
-	case o.HasPods() && o.owns(pod):
+	case o.owns(pod):
 		return status.PodProblems(pod.Object)
 	case o.heldByMounts && scheduled && slices.Contains(ClaimsOf(pod.Object, "spec"), o.Name):
 		return []status.PodProblem{{Key: "mounts", Text: "it still mounts the claim", Hint: "A claim is deleted only after every Pod that mounts it."}}
@@ -131,20 +157,24 @@ func (o Object) problemsOf(pod *unstructured.Unstructured) []status.PodProblem {
 // rank is higher the more likely it is that the finding is why the object is not ready.
 func (f *finding) rank() int {
 	switch {
-	case f.terminating:
+	case f.ended:
 		return 0
-	case f.NeedsFix:
-		return 3
-	case f.Vague:
+	case f.outdated && f.NeedsFix:
 		return 2
-	default:
+	case f.outdated:
 		return 1
+	case f.NeedsFix:
+		return 5
+	case f.Vague:
+		return 4
+	default:
+		return 3
 	}
 }
 
 // likeliest returns the finding that best explains the object, or nil.
 func (d Diagnosis) likeliest() *finding {
-	if len(d.findings) == 0 || d.findings[0].terminating {
+	if len(d.findings) == 0 || d.findings[0].ended {
 		return nil
 	}
 	return d.findings[0]

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -31,8 +32,10 @@ func (i involved) isOneOf(claims []string) bool {
 
 // warning is a warning Event.
 type warning struct {
-	about               involved
-	at, reason, message string
+	about involved
+	// at is when it last happened, or zero.
+	at              time.Time
+	reason, message string
 	// key is equal for Events about the same problem.
 	key  string
 	line string
@@ -42,9 +45,10 @@ func warningOf(event *unstructured.Unstructured, namespace string) warning {
 	field := func(path ...string) string { return kube.StringAt(event.Object, path...) }
 	about := involved{kind: field("involvedObject", "kind"), name: field("involvedObject", "name"), uid: field("involvedObject", "uid")}
 	text := strings.TrimSuffix(field("reason")+": "+field("message"), ": ")
+	at, _ := time.Parse(time.RFC3339, cmp.Or(field("series", "lastObservedTime"), field("lastTimestamp"), field("eventTime"), field("metadata", "creationTimestamp")))
 	return warning{
 		about:   about,
-		at:      cmp.Or(field("series", "lastObservedTime"), field("lastTimestamp"), field("eventTime"), field("metadata", "creationTimestamp")),
+		at:      at,
 		reason:  field("reason"),
 		message: wait.OneLine(cmp.Or(field("message"), text)),
 		key:     eventNoise().ReplaceAllString(text, ""),
@@ -71,6 +75,6 @@ func listWarnings(ctx context.Context, client *kube.Client, namespace string, wa
 		}
 		return true
 	})
-	slices.SortStableFunc(warnings, func(a, b warning) int { return cmp.Compare(b.at, a.at) })
+	slices.SortStableFunc(warnings, func(a, b warning) int { return b.at.Compare(a.at) })
 	return warnings, err
 }

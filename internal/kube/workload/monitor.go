@@ -23,8 +23,16 @@ type Monitor struct {
 	cause       Cause
 	diagnosedAt time.Time
 	interval    time.Duration
+	// ownsNothing is true if the last search found no object that this one owns.
+	ownsNothing bool
 	// pods is nil until the object's Pods have been listed.
 	pods *track.Notifier
+}
+
+// IsWorthMonitoring reports whether a Monitor may find a cause for an object. A kind that is alone in its API group
+// is left to the final error, since searching for what it owns would add requests to every wait for such a kind.
+func IsWorthMonitoring(client *kube.Client, o Object) bool {
+	return o.HasPods() || o.heldByMounts || o.eventsMayExplain || (o.mayOwn && client.KnowsSiblings(o.Resource))
 }
 
 // NewMonitor returns a Monitor that calls wake when a Pod changes. It starts nothing.
@@ -35,17 +43,13 @@ func NewMonitor(client *kube.Client, wake func()) *Monitor {
 // Cause returns what the last diagnosis found.
 func (m *Monitor) Cause() Cause { return m.cause }
 
-// PodChanged reports whether a Pod has changed since the last call. If so, the next diagnosis is due soon.
-func (m *Monitor) PodChanged() bool {
-	if m.pods == nil || !m.pods.Changed() {
-		return false
-	}
-	m.interval = minInterval
-	return true
-}
-
 // IsDue reports whether it is time to call Diagnose.
-func (m *Monitor) IsDue() bool { return time.Since(m.diagnosedAt) >= m.interval }
+func (m *Monitor) IsDue() bool {
+	if m.pods != nil && m.pods.Changed() {
+		m.interval = minInterval
+	}
+	return time.Since(m.diagnosedAt) >= m.interval
+}
 
 // RecheckAfter returns how soon a check is needed for the next diagnosis, or 0 if a periodic one is soon enough.
 func (m *Monitor) RecheckAfter() time.Duration {
@@ -58,17 +62,22 @@ func (m *Monitor) RecheckAfter() time.Duration {
 // Diagnose updates the Cause, and watches the object's Pods if told to. reason is what the object's own status
 // says. If the server does not answer, the Cause stays as it is.
 func (m *Monitor) Diagnose(ctx context.Context, o Object, reason string, watchPods bool) {
+	depth := Owned
+	if m.ownsNothing && m.interval == maxInterval {
+		depth = Shallow
+	}
 	m.diagnosedAt = time.Now()
 	m.interval = min(2*m.interval, maxInterval)
-	diagnosis := Diagnose(ctx, m.client, o, Brief)
-	if kube.IsOutage(diagnosis.podsErr) {
+	diagnosis := Diagnose(ctx, m.client, o, depth)
+	if kube.IsOutage(diagnosis.podsErr) || (ctx.Err() != nil && len(diagnosis.findings) == 0) {
 		return
 	}
+	m.ownsNothing = !diagnosis.ownsObjects
 	if watchPods && o.HasPods() && diagnosis.podsErr == nil {
 		if m.pods == nil {
 			m.pods = track.NewNotifier(m.client, kube.Pods, o.podSelection(), nil, m.wake)
 		}
-		m.pods.Open(ctx, diagnosis.podsVersion) // Without it, the interval alone decides.
+		_ = m.pods.Open(ctx, diagnosis.podsVersion) // Without it, the interval alone decides.
 	}
 	// The wording of one problem varies between attempts, so the first is kept. The command for a
 	// crash's logs has to be current, though.

@@ -46,7 +46,7 @@ func (o Object) podSelection() kube.Selection {
 // owns reports whether a Pod belongs to the workload. Selectors can overlap, as when a Job's Pods
 // carry a Deployment's labels.
 func (o Object) owns(pod *unstructured.Unstructured) bool {
-	if !o.pods.Matches(labels.Set(pod.GetLabels())) {
+	if !o.HasPods() || !o.pods.Matches(labels.Set(pod.GetLabels())) {
 		return false
 	}
 	owner := metav1.GetControllerOfNoCopy(pod)
@@ -60,26 +60,51 @@ func deploymentOf(replicaSet string) string {
 	return replicaSet[:max(strings.LastIndex(replicaSet, "-"), 0)]
 }
 
+// hasOtherImages reports whether a Pod runs other images than the workload's template names, as one of an earlier
+// revision does. So does one that a webhook has changed.
+func (o Object) hasOtherImages(pod *unstructured.Unstructured) bool {
+	for name, image := range imagesOf(pod.Object, "spec") {
+		if wanted := o.images[name]; wanted != "" && wanted != image {
+			return true
+		}
+	}
+	return false
+}
+
+// ownerIndex finds the workloads that control a Pod without trying each one.
+type ownerIndex struct {
+	workloads     []Object
+	byUID, byName map[string][]int
+}
+
+func newOwnerIndex(workloads []Object) ownerIndex {
+	index := ownerIndex{workloads: workloads, byUID: map[string][]int{}, byName: map[string][]int{}}
+	for i, o := range workloads {
+		index.byUID[o.UID] = append(index.byUID[o.UID], i)
+		index.byName[o.Name] = append(index.byName[o.Name], i)
+	}
+	return index
+}
+
+// ownersOf returns indexes into workloads. A Pod with no controller, such as one left from debugging, has none,
+// although it may share a workload's labels.
+func (x ownerIndex) ownersOf(pod *unstructured.Unstructured) []int {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	if owner == nil {
+		return nil
+	}
+	candidates := slices.Concat(x.byUID[string(owner.UID)], x.byName[deploymentOf(owner.Name)])
+	return slices.DeleteFunc(candidates, func(i int) bool { return !x.workloads[i].owns(pod) })
+}
+
 // ListPods calls each for every Pod that one of some workloads controls, with that workload's index. They must all
 // be in one namespace. It makes one list, and takes time in proportion to the number of Pods.
 func ListPods(ctx context.Context, client *kube.Client, workloads []Object, each func(workload int, pod *unstructured.Unstructured)) error {
-	byUID := map[string][]int{}
-	byName := map[string][]int{}
-	for i, o := range workloads {
-		byUID[o.UID] = append(byUID[o.UID], i)
-		byName[o.Name] = append(byName[o.Name], i)
-	}
+	index := newOwnerIndex(workloads)
 	selection := kube.Selection{Namespace: workloads[0].Namespace, Labels: commonSelector(workloads)}
 	_, err := client.List(ctx, kube.Pods, selection, func(pod *unstructured.Unstructured) bool {
-		// A Pod with no controller, such as one left from debugging, only shares a workload's labels.
-		owner := metav1.GetControllerOfNoCopy(pod)
-		if owner == nil {
-			return true
-		}
-		for _, i := range slices.Concat(byUID[string(owner.UID)], byName[deploymentOf(owner.Name)]) {
-			if workloads[i].owns(pod) {
-				each(i, pod)
-			}
+		for _, i := range index.ownersOf(pod) {
+			each(i, pod)
 		}
 		return true
 	})

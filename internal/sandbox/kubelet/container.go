@@ -22,8 +22,10 @@ func (c container) statusAt(restartPolicy string, start, now time.Time) containe
 	switch {
 	case now.Before(start):
 		return c.waiting("ContainerCreating", "")
+	case strings.Contains(c.Image, "::"):
+		return c.waiting("InvalidImageName", fmt.Sprintf("Failed to apply default image tag %[1]q: couldn't parse image name %[1]q: invalid reference format", c.Image))
 	case strings.Contains(c.Image, "not-found"):
-		failure := fmt.Sprintf("failed to pull and unpack image %q: not found", c.Image)
+		failure := fmt.Sprintf("failed to pull and unpack image %[1]q: failed to resolve reference %[1]q: %[1]s: not found", c.Image)
 		if now.Sub(start) < firstBackOff {
 			return c.waiting("ErrImagePull", failure)
 		}

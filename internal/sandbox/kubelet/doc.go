@@ -3,7 +3,8 @@
 //
 // What a container does depends on a word in the name of its image:
 //
-//	not-found  The image cannot be pulled.
+//	not-found  The registry has no such image.
+//	::         The name is invalid.
 //	crashing   The container exits with code 1 after 2 seconds, and never passes a readiness probe.
 //	slow       The container takes 10 seconds to start, and is then healthy.
 //

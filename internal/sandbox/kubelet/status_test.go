@@ -31,6 +31,7 @@ func TestAPodsStatusFollowsItsImage(t *testing.T) {
 		{`restartPolicy: Never, containers: [{image: nginx}]`, 1, "Succeeded False exit-0 0"},
 		{`restartPolicy: Always, containers: [{image: slow}]`, 9, "Pending False ContainerCreating 0"},
 		{`restartPolicy: Always, containers: [{image: slow}]`, 10, "Running True running 0"},
+		{`restartPolicy: Always, containers: [{image: "web::1"}]`, 0, "Pending False InvalidImageName 0"},
 		{`restartPolicy: Always, containers: [{image: "web:not-found"}]`, 0, "Pending False ErrImagePull 0"},
 		{`restartPolicy: Always, containers: [{image: "web:not-found"}]`, 60, "Pending False ImagePullBackOff 0"},
 		{`restartPolicy: Always, containers: [{image: crashing}]`, 1, "Running True running 0"},

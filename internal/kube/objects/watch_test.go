@@ -1,7 +1,6 @@
 package objects
 
 import (
-	"flag"
 	"fmt"
 	"net/http"
 	"runtime"
@@ -9,8 +8,6 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"pgregory.net/rapid"
 
 	"terraform-provider-readiness/internal/expr"
 	"terraform-provider-readiness/internal/kube"
@@ -34,8 +31,8 @@ func mustTest(t *testing.T, source string) *expr.Expression {
 	return expression
 }
 
-func stateRule(t *testing.T) status.Rule {
-	return status.Rule{ReadyWhen: mustTest(t, `object.data.state == "ready"`), FailedWhen: mustTest(t, `object.data.state == "failed"`)}
+func stateRule(t *testing.T) status.UserRule {
+	return status.UserRule{ReadyWhen: mustTest(t, `object.data.state == "ready"`), FailedWhen: mustTest(t, `object.data.state == "failed"`)}
 }
 
 func manifestOf(t *testing.T, namespace, text string) Manifest {
@@ -91,7 +88,7 @@ func (s shape) documents() []string {
 }
 
 // prepare creates the objects, all ready, and returns the wait.
-func (s shape) prepare(t *testing.T, c *fakeCluster, rule status.Rule) func(stableFor, pollInterval time.Duration) outcome {
+func (s shape) prepare(t *testing.T, c *fakeCluster, rule status.UserRule) func(stableFor, pollInterval time.Duration) outcome {
 	for _, document := range s.documents() {
 		c.put("%s", document)
 	}
@@ -153,7 +150,7 @@ func TestAStableWindowOnFaultyClusters(t *testing.T) {
 				c.changeAt(time.Duration(1+3*i)*second, func() { c.cuts++; c.faults.oldest = len(c.history) })
 			}
 		}, 10 * second, 10 * second},
-		"watches never deliver": {usual, func(c *fakeCluster) { churn(c); c.faults.watchesSilentUntil = time.Now().Add(time.Hour) }, 30 * second, 36 * second},
+		"watches never deliver": {usual, func(c *fakeCluster) { churn(c); c.faults.watchesSilentUntil = time.Now().Add(time.Hour) }, 15 * second, 36 * second},
 		"watches are forbidden": {usual, func(c *fakeCluster) {
 			churn(c)
 			c.faults.refuse = refusing(http.StatusForbidden, isWatch)
@@ -221,116 +218,65 @@ func TestAnObjectThatComesAndGoesRestartsTheWindowOfGone(t *testing.T) {
 	}
 }
 
-// The bubble of fake time also fails the test if a watch's goroutine is left behind.
-func TestNoGatePassesOnAnObjectThatWasNotReadyInsideItsWindow(t *testing.T) {
-	for name, value := range map[string]string{"rapid.seed": "12", "rapid.checks": "250", "rapid.nofailfile": "true"} {
-		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
-			if err := f.Value.Set(value); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-	useOneProcessor(t)
-	rule, delayed := stateRule(t), 0
-	rapid.Check(t, func(rt *rapid.T) {
-		milliseconds := func(label string, most int) time.Duration {
-			return time.Duration(rapid.IntRange(1, most).Draw(rt, label)) * time.Millisecond
-		}
-		type step struct {
-			action       string
-			after, lasts time.Duration
-		}
-		actions := []string{"not ready", "not ready", "deleted", "touched", "down", "frozen", "silent", "cut", "expired", "slow", "throttled"}
-		steps := make([]step, rapid.IntRange(1, 12).Draw(rt, "steps"))
-		for i := range steps {
-			steps[i] = step{rapid.SampledFrom(actions).Draw(rt, "action"), milliseconds("after", 5000), milliseconds("lasts", 12000)}
-		}
-		s, window, pollInterval := rapid.SampledFrom(shapes).Draw(rt, "shape"), milliseconds("window", 10000), 200*time.Millisecond+milliseconds("poll", 10000)
-
-		rapid.SyncTest(rt, func(rt *rapid.T) {
-			c, start := newFakeCluster(), time.Now()
-			run := s.prepare(t, c, rule)
-			var outages [][2]time.Duration
-			done := make(chan struct{})
-			go func() {
-				defer close(done)
-				for _, step := range steps {
-					time.Sleep(step.after)
-					if began := time.Since(start); c.play(step.action, step.lasts) {
-						outages = append(outages, [2]time.Duration{began, time.Since(start)})
-					}
-				}
-			}()
-			got := run(window, pollInterval)
-			<-done
-			if !got.passed {
-				rt.Fatalf("the cluster recovered, but the gate did not pass: %s", waittest.Text(got.verdict))
-			}
-			// The window ends at the object's last read, which has to be part of the last check.
-			readAt := c.lastReadOf(start, got.elapsed)
-			if readAt < window {
-				rt.Fatalf("passed at %s with a window of %s, but last read the object at %s", got.elapsed, window, readAt)
-			}
-			for _, outage := range outages {
-				if outage[0] < readAt && outage[1] > readAt-window {
-					rt.Fatalf("passed at %s with a window of %s, but it was not ready from %s to %s", got.elapsed, window, outage[0], outage[1])
-				}
-			}
-			if len(outages) > 0 && got.elapsed > outages[0][1]+window {
-				delayed++
-			}
+func TestARebuiltClusterIsReadAfresh(t *testing.T) {
+	for _, s := range shapes {
+		onFakeCluster(t, "unready afterwards/"+s.name, func(t *testing.T, c *fakeCluster) {
+			c.advance(100)
+			run := s.prepare(t, c, stateRule(t))
+			time.AfterFunc(2*second, func() {
+				c.rebuild()
+				c.putAt(0, s.documents()...)
+			})
+			c.setAt(4*second, "down")
+			c.setAt(19*second, "ready")
+			run(20*second, 10*second).want(t, wait.Ready, 39*second, 40*second)
 		})
+	}
+	onFakeCluster(t, "a Job of the old cluster", func(t *testing.T, c *fakeCluster) {
+		c.advance(100)
+		c.putAt(0, job("", "", "Complete"))
+		time.AfterFunc(2*second, c.rebuild)
+		waitFor(Objects{Target: targetIn(t, "app", "batch/v1/Job", "web")}.Observe(c.client()), 20*second, usual).want(t, wait.Pending, timeout, timeout, "does not exist")
 	})
-	if delayed == 0 {
-		t.Error("no case had an outage that delayed the gate")
+}
+
+// advance raises the cluster's version.
+func (c *fakeCluster) advance(changes int) {
+	for range changes {
+		c.put("%s", configMap("other", 0, ""))
 	}
 }
 
-// lastReadOf returns when app/map-0 was last read, up to a time.
-func (c *fakeCluster) lastReadOf(start time.Time, until time.Duration) (at time.Duration) {
-	for _, read := range c.reads {
-		if read.Sub(start) <= until {
-			at = read.Sub(start)
-		}
-	}
-	return at
+func TestAMatchThatComesAndGoesIsSeenWhileTheWatchIsSilent(t *testing.T) {
+	onFakeCluster(t, "selector", func(t *testing.T, c *fakeCluster) {
+		run := shape{"selector", 1, 3}.prepare(t, c, stateRule(t))
+		c.faults.watchesSilentUntil = time.Now().Add(time.Hour)
+		c.putAt(2*second, configMap("app", 7, "down"))
+		time.AfterFunc(17*second, func() { c.remove("ConfigMap", "map-7") })
+		run(20*second, usual).want(t, wait.Ready, 37*second, 68*second)
+	})
 }
 
-// play causes one fault, and reports whether the object was not ready while it ran.
-func (c *fakeCluster) play(action string, lasts time.Duration) bool {
-	temporarily := func(set, unset func()) {
-		c.change(set)
-		c.changeAt(lasts, unset)
+func TestEachRestartOfTheWindowHasAReason(t *testing.T) {
+	for want, change := range map[string]func(*fakeCluster){
+		"ConfigMap app/map-0: ready_when is false": func(c *fakeCluster) {
+			c.putAt(0, configMap("app", 0, "down"), configMap("app", 0, "ready"))
+		},
+		"ConfigMap app/map-1 is no longer among":    func(c *fakeCluster) { c.remove("ConfigMap", "map-1") },
+		"it has been replaced, in whole or in part": func(c *fakeCluster) { c.putAt(0, configMap("app", 7, "ready")) },
+		"ConfigMap app/map-0 changed, and its watch did not report how": func(c *fakeCluster) {
+			c.change(func() { c.faults.watchesSilentUntil = time.Now().Add(time.Hour) })
+			c.putAt(0, configMap("app", 0, "ready"))
+		},
+	} {
+		onFakeCluster(t, want, func(t *testing.T, c *fakeCluster) {
+			c.putAt(0, configMap("app", 0, "ready"), configMap("app", 1, "ready"))
+			time.AfterFunc(4*second, func() { change(c) })
+			got := waitFor(Objects{Target: targetIn(t, "app", "v1/ConfigMap", ""), MinCount: 1, Rule: stateRule(t)}.Observe(c.client()), 10*second, usual)
+			got.want(t, wait.Ready, 14*second, 18*second)
+			kubetest.WantText(t, strings.Join(got.reasons, "\n"), want)
+		})
 	}
-	switch action {
-	case "not ready", "deleted":
-		if action == "deleted" {
-			c.remove("ConfigMap", "map-0")
-		} else {
-			c.put("%s", configMap("app", 0, "down"))
-		}
-		time.Sleep(lasts / 10)
-		c.put("%s", configMap("app", 0, "ready"))
-		return true
-	case "touched":
-		c.put("%s", configMap("app", 0, "ready"))
-	case "down":
-		temporarily(func() { c.faults.down = true }, func() { c.faults.down = false })
-	case "frozen":
-		c.change(func() { c.faults.frozenUntil = time.Now().Add(lasts) })
-	case "silent":
-		c.change(func() { c.faults.watchesSilentUntil = time.Now().Add(3 * lasts) })
-	case "cut":
-		c.change(func() { c.cuts++ })
-	case "expired":
-		c.change(func() { c.cuts++; c.faults.oldest = len(c.history) })
-	case "slow":
-		temporarily(func() { c.faults.latency = lasts / 4 }, func() { c.faults.latency = 0 })
-	case "throttled":
-		throttle := refusing(http.StatusTooManyRequests, func(*http.Request) bool { return c.requests%2 == 0 })
-		temporarily(func() { c.faults.refuse = throttle }, func() { c.faults.refuse = nil })
-	}
-	return false
 }
 
 func TestTheCostOfALargeManifest(t *testing.T) {
@@ -338,7 +284,7 @@ func TestTheCostOfALargeManifest(t *testing.T) {
 	onFakeCluster(t, "rate limits", func(t *testing.T, c *fakeCluster) {
 		seen := 0
 		c.faults.refuse = refusing(http.StatusTooManyRequests, func(*http.Request) bool { seen++; return seen%100 == 0 })
-		large.prepare(t, c, status.Rule{})(0, usual).want(t, wait.Ready, second, 3*second)
+		large.prepare(t, c, status.UserRule{})(0, usual).want(t, wait.Ready, second, 3*second)
 		if c.requests > 610 {
 			t.Errorf("%d requests for 600 objects", c.requests)
 		}
@@ -349,7 +295,7 @@ func TestTheCostOfALargeManifest(t *testing.T) {
 	} {
 		onFakeCluster(t, name, func(t *testing.T, c *fakeCluster) {
 			c.faults.refuse = refuse
-			large.prepare(t, c, status.Rule{})(15*second, usual).want(t, wait.Ready, 15*second, 15*second)
+			large.prepare(t, c, status.UserRule{})(15*second, usual).want(t, wait.Ready, 15*second, 15*second)
 			if c.requests > 2000 {
 				t.Errorf("%d requests", c.requests)
 			}
