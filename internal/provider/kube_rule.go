@@ -44,8 +44,8 @@ func checkConditionStatus(value string) error {
 	return nil
 }
 
-func (a kubeRuleArgs) rule() (status.Rule, error) {
-	rule := status.Rule{Conditions: a.Conditions}
+func (a kubeRuleArgs) rule() (status.UserRule, error) {
+	rule := status.UserRule{Conditions: a.Conditions}
 	err := errors.Join(
 		parseInto(&rule.ReadyWhen, "ready_when", a.ReadyWhen, expr.Object.CompileBool),
 		parseInto(&rule.FailedWhen, "failed_when", a.FailedWhen, expr.Object.CompileBool),
@@ -107,7 +107,7 @@ func withRules(wanted objects.Manifest, rules []manifestRuleArgs) (objects.Manif
 		readiness, err := args.rule()
 		rule := objects.ManifestRule{
 			Kind: schema.ParseGroupKind(args.Kind), Name: kube.TrimName(args.Name.ValueString()), Namespace: args.Namespace.ValueString(),
-			Rule: readiness, IgnoreFields: args.IgnoreFields,
+			UserRule: readiness, IgnoreFields: args.IgnoreFields,
 		}
 		errs = append(errs, gate.On(fmt.Sprintf("rule.%d", i), cmp.Or(gate.On("kind", wanted.CheckRule(rule)), err)))
 		wanted.Rules = append(wanted.Rules, rule)

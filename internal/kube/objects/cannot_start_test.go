@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"terraform-provider-readiness/internal/kube"
+	"terraform-provider-readiness/internal/kube/manifest"
 	"terraform-provider-readiness/internal/kube/status"
 	"terraform-provider-readiness/internal/wait"
 )
@@ -130,7 +131,7 @@ func TestAPodThatCannotStartInAManifest(t *testing.T) {
 	onFakeCluster(t, "of the release before", func(t *testing.T, c *fakeCluster) {
 		prepare(c)
 		wanted := manifestOf(t, "app", web)
-		wanted.MatchFields = true
+		wanted.MatchFields = manifest.AllFields
 		waitFor(wanted.Observe(c.client()), 0, usual).want(t, wait.Pending, timeout, timeout, "minReadySeconds")
 	})
 	onFakeCluster(t, "under the user's own rule", func(t *testing.T, c *fakeCluster) {

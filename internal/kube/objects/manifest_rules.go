@@ -24,7 +24,7 @@ type ManifestRule struct {
 	Kind schema.GroupKind
 	// Name and Namespace narrow the rule, unless they are empty.
 	Name, Namespace string
-	status.Rule
+	status.UserRule
 	// IgnoreFields are the paths that MatchFields skips.
 	IgnoreFields []string
 }
@@ -82,14 +82,14 @@ func (m Manifest) namespaceOf(object manifest.Object) string {
 }
 
 // ruleFor returns the most specific of the rules that say when this object is ready.
-func (m Manifest) ruleFor(wanted manifest.Object, namespace string) status.Rule {
+func (m Manifest) ruleFor(wanted manifest.Object, namespace string) status.UserRule {
 	var best ManifestRule
 	for _, rule := range m.Rules {
 		if !rule.IsZero() && rule.specificity() >= best.specificity() && rule.appliesTo(wanted, namespace) {
 			best = rule
 		}
 	}
-	return best.Rule
+	return best.UserRule
 }
 
 // adjust corrects the verdict on a live object with what the manifest says about it.

@@ -26,7 +26,7 @@ func manifestWith(t *testing.T, text string, rules ...ManifestRule) Manifest {
 func TestTheMostSpecificRuleWins(t *testing.T) {
 	pod := schema.GroupKind{Kind: "Pod"}
 	rule := func(label, name, namespace string) ManifestRule {
-		return ManifestRule{Kind: pod, Name: name, Namespace: namespace, Rule: status.Rule{Conditions: map[string]string{"label": label}}}
+		return ManifestRule{Kind: pod, Name: name, Namespace: namespace, UserRule: status.UserRule{Conditions: map[string]string{"label": label}}}
 	}
 	v := manifestWith(t, `[{apiVersion: v1, kind: Pod, metadata: {name: a}}, {apiVersion: v1, kind: Pod, metadata: {name: b}}]`,
 		rule("both", "a", "x"), rule("name", "a", ""), rule("namespace", "", "y"), rule("kind", "", ""),

@@ -38,8 +38,8 @@ func TestAManifestArrivesPieceByPiece(t *testing.T) {
 		strings.Replace(kubetest.ConfigMap("map-0", ""), "{name", "{namespace: "+c.Namespace+", name", 1)
 	wanted := manifestOf(t, c.Namespace, text+repeats)
 	wanted.Rules = []ManifestRule{
-		{Kind: schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}, Rule: status.Rule{ReadyWhen: mustTest(t, "true")}},
-		{Kind: schema.GroupKind{Kind: "Pod"}, Rule: status.Rule{ReadyWhen: mustTest(t, "false")}},
+		{Kind: schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}, UserRule: status.UserRule{ReadyWhen: mustTest(t, "true")}},
+		{Kind: schema.GroupKind{Kind: "Pod"}, UserRule: status.UserRule{ReadyWhen: mustTest(t, "false")}},
 	}
 
 	w := startWaiting(t, wanted.Observe(kubetest.ClientFor(t, c.Connection)), 10*polling)

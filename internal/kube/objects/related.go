@@ -35,8 +35,7 @@ type relatedObject struct {
 	// mu lets one of several concurrent judgements read for all.
 	mu sync.Mutex
 	// reading is nil until the current check has read.
-	reading   *status.Reading
-	forbidden bool
+	reading *status.Reading
 	// notifier is nil until a read has succeeded. watched says that it is open, and changes counts what it has reported.
 	notifier *track.Notifier
 	watched  bool
@@ -46,8 +45,8 @@ type relatedObject struct {
 // need is a result's dependence on a relatedObject, as that was when the result was made.
 type need struct {
 	*relatedObject
-	changesSeen int
-	failed      bool
+	changesSeen       int
+	failed, forbidden bool
 }
 
 // refetch says when the result has to be made again.
@@ -94,14 +93,15 @@ func (r *relatedObjects) readFor(ctx context.Context, dependent *result, referen
 	defer object.mu.Unlock()
 	if object.reading == nil {
 		objects, err := r.fetch(ctx, reference, object)
-		object.forbidden = kube.StatusOf(err).Code == http.StatusForbidden
-		if object.forbidden {
-			err = nil
+		object.reading = &status.Reading{Objects: objects, Err: err}
+		if kube.StatusOf(err).Code == http.StatusForbidden {
+			object.reading = &status.Reading{Forbidden: true}
 		}
-		object.reading = &status.Reading{Objects: objects, Forbidden: object.forbidden, Err: err}
 	}
-	dependent.needs = append(dependent.needs, need{relatedObject: object, changesSeen: object.changes, failed: object.reading.Err != nil})
-	return *object.reading
+	reading := *object.reading
+	n := need{relatedObject: object, changesSeen: object.changes, failed: reading.Err != nil, forbidden: reading.Forbidden}
+	dependent.needs = append(dependent.needs, n)
+	return reading
 }
 
 // fetch reads the objects of a reference, and prepares the notifier for them.

@@ -92,6 +92,7 @@ func TestNoGatePassesOnAnObjectThatWasNotReadyInsideItsWindow(t *testing.T) {
 					rt.Fatalf("it passed despite %+v\n%s", o, tr)
 				}
 				misses[why]++
+				t.Logf("%+v was missed, %s:\n%s", o, why, tr)
 			}
 			if len(tr.outages) > 0 && tr.elapsed > tr.outages[0].to+tr.window {
 				delayed++

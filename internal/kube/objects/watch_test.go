@@ -94,7 +94,7 @@ func (s shape) prepare(t *testing.T, c *fakeCluster, rule status.UserRule) func(
 	}
 	target := targetIn(t, "app", "v1/ConfigMap", "")
 	wanted := manifestOf(t, "", "---\n"+strings.Join(s.documents(), "\n---\n"))
-	wanted.Rules = []ManifestRule{{Kind: target.Kind.GroupKind(), Rule: rule}}
+	wanted.Rules = []ManifestRule{{Kind: target.Kind.GroupKind(), UserRule: rule}}
 	return func(stableFor, pollInterval time.Duration) outcome {
 		switch s.name {
 		case "name":
@@ -345,7 +345,7 @@ func TestTheCostOfALargeManifest(t *testing.T) {
 func TestALongListOfObjectsIsCutWithACount(t *testing.T) {
 	onFakeCluster(t, "missing", func(t *testing.T, c *fakeCluster) {
 		wanted := manifestOf(t, "", "---\n"+strings.Join(shape{"manifest", 1, 1000}.documents(), "\n---\n"))
-		wanted.Rules = []ManifestRule{{Kind: kubetest.MustKind(t, "v1/ConfigMap").GroupKind(), Rule: stateRule(t)}}
+		wanted.Rules = []ManifestRule{{Kind: kubetest.MustKind(t, "v1/ConfigMap").GroupKind(), UserRule: stateRule(t)}}
 		c.put("%s", configMap("app", 999, "down"))
 		_, verdict := wanted.Observe(c.client()).Refresh(t.Context())
 		waittest.Want(t, verdict, wait.Pending, "0 of 1000", "map-9: it does not exist", "!map-10:", "map-999: ", "and 989 more")

@@ -18,9 +18,6 @@ type UserRule struct {
 	ReadyWhen, FailedWhen *expr.Expression
 }
 
-// Rule is another name for UserRule.
-type Rule = UserRule
-
 // Input wraps a Kubernetes object as the input of a CEL expression. A Secret's values are kept out of messages.
 func Input(content map[string]any) expr.Input {
 	in := expr.ObjectInput(content)
