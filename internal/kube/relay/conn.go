@@ -14,9 +14,9 @@ import (
 	"terraform-provider-readiness/internal/transport"
 )
 
-// conn is one connection to the API server. Unlike an http.Transport, it never reconnects or sends
+// serverConn is one connection to the API server. Unlike an http.Transport, it never reconnects or sends
 // a request again by itself, so a request uses the same connection that passed the readiness check.
-type conn struct {
+type serverConn struct {
 	route *route
 	// opener is the transport that opened client, and knows its proxy.
 	opener transport.Transport
@@ -28,26 +28,26 @@ type conn struct {
 	answeredAt atomic.Pointer[time.Time]
 }
 
-func newConn(route *route, opener transport.Transport, client *http.ClientConn) *conn {
-	c := &conn{route: route, opener: opener, client: client}
+func newServerConn(route *route, opener transport.Transport, client *http.ClientConn) *serverConn {
+	c := &serverConn{route: route, opener: opener, client: client}
 	c.retain()
 	c.answeredAt.Store(new(time.Now()))
 	return c
 }
 
-func (c *conn) retain() { c.users.Add(1) }
+func (c *serverConn) retain() { c.users.Add(1) }
 
-func (c *conn) release() {
+func (c *serverConn) release() {
 	if c.users.Add(-1) == 0 {
 		_ = c.client.Close() // Nothing is in flight, so nothing is lost.
 	}
 }
 
-func (c *conn) idleFor() time.Duration { return time.Since(*c.answeredAt.Load()) }
+func (c *serverConn) idleFor() time.Duration { return time.Since(*c.answeredAt.Load()) }
 
 // send sends a client's request to the cluster. It releases c when the answer is closed, or at
 // once if there is none.
-func (c *conn) send(ctx context.Context, req *http.Request, body []byte) (*http.Response, error) {
+func (c *serverConn) send(ctx context.Context, req *http.Request, body []byte) (*http.Response, error) {
 	out := req.Clone(ctx)
 	out.URL, out.Host, out.RequestURI = c.route.resolve(req.URL), "", ""
 	out.Body, out.ContentLength, out.TransferEncoding = nil, int64(len(body)), nil
@@ -76,7 +76,7 @@ func (c *conn) send(ctx context.Context, req *http.Request, body []byte) (*http.
 type connKey struct{}
 
 // roundTrip adds the cluster's credentials to req and sends it on c.
-func (c *conn) roundTrip(req *http.Request) (*http.Response, error) {
+func (c *serverConn) roundTrip(req *http.Request) (*http.Response, error) {
 	return c.route.auth.RoundTrip(req.WithContext(context.WithValue(req.Context(), connKey{}, c)))
 }
 
@@ -85,7 +85,7 @@ func (c *conn) roundTrip(req *http.Request) (*http.Response, error) {
 type connTransport struct{}
 
 func (connTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	c, ok := req.Context().Value(connKey{}).(*conn)
+	c, ok := req.Context().Value(connKey{}).(*serverConn)
 	if !ok {
 		return nil, errors.New("the request has no connection")
 	}

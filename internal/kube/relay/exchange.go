@@ -163,7 +163,7 @@ func (x *exchange) end(response *http.Response, err error) wait.Verdict {
 
 // send sends the request on c, and releases c when the response is closed. When err is set, sent says whether the
 // API server may have received the request. If the relay itself refuses the request, send also sets x.err.
-func (x *exchange) send(c *conn) (resp *http.Response, sent bool, err error) {
+func (x *exchange) send(c *serverConn) (resp *http.Response, sent bool, err error) {
 	var wrote atomic.Bool
 	ctx := httptrace.WithClientTrace(x.req.Context(), &httptrace.ClientTrace{
 		WroteHeaderField: func(string, []string) { wrote.Store(true) },

@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"net"
@@ -28,8 +29,14 @@ import (
 	"terraform-provider-readiness/internal/wait"
 )
 
-// Every test closes its relay, so whatever is left at the end has leaked.
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait, so more of them can run at once than there are processors. The command line still wins.
+	if err := flag.Set("test.parallel", "16"); err != nil {
+		panic(err)
+	}
+	// Every test closes its relay, so whatever is left at the end has leaked.
+	goleak.VerifyTestMain(m)
+}
 
 const (
 	clusterToken = "cluster-token-0123456789"

@@ -81,8 +81,14 @@ func (h *holdingTransport) hold(x *exchange) *wait.Error {
 	defer cancel(nil)
 	probe := func(ctx context.Context) (struct{}, wait.Verdict) { return struct{}{}, x.try(ctx) }
 
-	// An interrupt ends a held request. The first request after it is tried once, however long that takes.
+	// An interrupt ends a held request at once, and a first attempt after interruptGrace. If it has ended
+	// none, the cluster may be healthy, so a later request is tried once however long that takes.
 	interrupted := func() { cancel(context.Cause(h.holds)) }
+	defer context.AfterFunc(h.holds, func() {
+		if x.held.Load() {
+			interrupted()
+		}
+	})()
 	if h.holds.Err() == nil || h.holdExpired.Load() {
 		defer afterInterrupt(h.holds, interrupted)()
 	}
@@ -98,6 +104,9 @@ func (h *holdingTransport) hold(x *exchange) *wait.Error {
 			h.events.held(change.State, change.Reason)
 		}
 	})
+	if h.holds.Err() != nil && !x.finished() {
+		h.holdExpired.Store(true)
+	}
 	gaveUp, _ := errors.AsType[*wait.Error](err)
 	return gaveUp
 }
@@ -148,7 +157,6 @@ func (h *holdingTransport) giveUp(x *exchange, gaveUp *wait.Error) error {
 		}
 		return gaveUp
 	case h.holds.Err() != nil:
-		h.holdExpired.Store(true)
 		verdict = wait.Pendingf("%v: %s", errInterrupted, verdict.Reason).Hintf("%s", cmp.Or(verdict.Hint, "Run again."))
 	case verdict.State == wait.Denied && h.limitsDenials(x):
 		h.holdExpired.Store(true)

@@ -23,15 +23,15 @@ type pool struct {
 	transport transport.Transport
 
 	mu      sync.Mutex
-	conns   []*conn
+	conns   []*serverConn
 	drained bool
 }
 
 // take returns a connection that is reserved for one request, or nil.
-func (p *pool) take() *conn {
+func (p *pool) take() *serverConn {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.conns = slices.DeleteFunc(p.conns, func(c *conn) bool {
+	p.conns = slices.DeleteFunc(p.conns, func(c *serverConn) bool {
 		expired := c.client.Err() != nil || c.idleFor() > maxIdle
 		if expired {
 			c.release()
@@ -48,7 +48,7 @@ func (p *pool) take() *conn {
 	return nil
 }
 
-func (p *pool) add(c *conn) {
+func (p *pool) add(c *serverConn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.drained && !slices.Contains(p.conns, c) {

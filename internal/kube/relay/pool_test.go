@@ -185,7 +185,7 @@ func TestAConnectionThatClosedWhileIdleIsNotReused(t *testing.T) {
 	server.server.CloseClientConnections()
 	writes := c.upstream.route.writes
 	eventually(t, "the close to arrive", func() bool {
-		return !slices.ContainsFunc(writes.conns, func(c *conn) bool { return c.client.Err() == nil })
+		return !slices.ContainsFunc(writes.conns, func(c *serverConn) bool { return c.client.Err() == nil })
 	})
 	c.post("/api/x", "").want(t, http.StatusOK)
 	wantCount(t, server.requests("/readyz"), 2)

@@ -45,7 +45,7 @@ type serverCheck struct {
 // connect runs the readiness check and returns a connection that is reserved for one request. It uses the
 // connection pooled, or a new one if that is nil. ready is false if the server is used although it has failed
 // /readyz for the whole grace period.
-func (r *serverCheck) connect(ctx context.Context, route *route, pool *pool, pooled *conn) (c *conn, ready bool, err error) {
+func (r *serverCheck) connect(ctx context.Context, route *route, pool *pool, pooled *serverConn) (c *serverConn, ready bool, err error) {
 	for retried := false; ; retried, pooled = true, nil {
 		client := &checkClient{route: route, pool: pool, conn: pooled, reused: pooled != nil}
 		ready, err = r.judge(ctx, client)
@@ -120,7 +120,7 @@ type checkClient struct {
 	route *route
 	pool  *pool
 	// conn is reserved for the next request, or nil.
-	conn *conn
+	conn *serverConn
 	// reused says that conn has carried a request before, and so may have been closed since.
 	reused bool
 	// closed says that a connection was closed after it had answered a part of the check.

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -198,23 +199,28 @@ func TestEveryReadThatTheRelayRefusesIsLost(t *testing.T) {
 // blockedSource never answers, like a kubeconfig in a pipe that nobody writes to.
 type blockedSource struct {
 	*source
-	asked chan struct{}
+	asked, timedOut chan struct{}
 }
 
 func (s blockedSource) Config(ctx context.Context) (*rest.Config, error) {
 	s.asked <- struct{}{}
 	<-ctx.Done()
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		s.timedOut <- struct{}{}
+	}
 	return nil, ctx.Err()
 }
 
 func TestAnInterruptEndsRequestsThatAreStillConnecting(t *testing.T) {
 	t.Parallel()
-	blocked := blockedSource{failingSource(nil), make(chan struct{}, 10)}
+	blocked := blockedSource{failingSource(nil), make(chan struct{}, 10), make(chan struct{}, 10)}
 	c := open(t, blocked, Options{HoldFor: time.Hour})
-	held := c.start(c.request(http.MethodGet, "/api/x", ""))
+	held := c.start(c.helmRequest("/version"))
 	<-blocked.asked
 	c.Interrupt()
-	held().wantStatus(t, http.StatusServiceUnavailable, "interrupted")
-	// Only the interrupt can end a read of a release before HoldFor.
+	held().want(t, http.StatusOK)
 	c.send(c.helmRequest(webRelease)).wantStatus(t, http.StatusServiceUnavailable, "interrupted")
+	if len(blocked.timedOut) > 0 {
+		t.Error("an attempt ran into its own time limit")
+	}
 }

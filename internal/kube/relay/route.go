@@ -87,13 +87,13 @@ func (r *route) poolFor(req *http.Request) *pool {
 }
 
 // dial returns a new connection of pool's type, reserved for one request. The error is a wait.JudgedError.
-func (r *route) dial(ctx context.Context, pool *pool) (*conn, error) {
+func (r *route) dial(ctx context.Context, pool *pool) (*serverConn, error) {
 	address := r.auth.URL
 	client, err := pool.transport.NewClientConn(ctx, address.Scheme, net.JoinHostPort(address.Hostname(), address.Port()))
 	if err != nil {
 		return nil, r.judge(err).Err(nil)
 	}
-	c := newConn(r, pool.transport, client)
+	c := newServerConn(r, pool.transport, client)
 	if client.Reserve() != nil {
 		c.release()
 		return nil, r.judge(io.EOF).Err(nil)

@@ -39,7 +39,7 @@ func newUpstream(source connection.Source, options Options, events *eventRecorde
 }
 
 // trustedConn returns a connection on which a read can be sent with no check, or nil.
-func (u *upstream) trustedConn() *conn {
+func (u *upstream) trustedConn() *serverConn {
 	u.mu.Lock()
 	route := u.route
 	u.mu.Unlock()
@@ -52,7 +52,7 @@ func (u *upstream) trustedConn() *conn {
 // connect returns a connection that is reserved for req. For a read it always checks the server
 // first. A write skips the check if the connection has just been used and the route is trusted.
 // ready is false if the server is used although it fails /readyz.
-func (u *upstream) connect(ctx context.Context, req *http.Request) (c *conn, ready bool, err error) {
+func (u *upstream) connect(ctx context.Context, req *http.Request) (c *serverConn, ready bool, err error) {
 	done, err := u.beginAttempt()
 	if err != nil {
 		return nil, false, err
