@@ -13,6 +13,4 @@ provider "readiness" {
     project = "my-project"
     region  = "europe-west1"
   }
-
-  progress_file = "/dev/tty"
 }

@@ -1,6 +1,7 @@
 package progress
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -69,4 +70,23 @@ func TestAJSONLineHasEachPartAndNoSecret(t *testing.T) {
 	if string(got) != want {
 		t.Errorf("got %s, %v", got, err)
 	}
+}
+
+func TestByDefaultAReasonThatKeepsChangingGetsALineEveryTenSeconds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var written strings.Builder
+		log := ForCLI("", FormatText, nil)
+		log.Writer = &written
+		reporter := log.Start(t.Context(), shop)
+		for i := range 15 {
+			reporter.Change("pending", fmt.Sprint("uptime is ", i))
+			time.Sleep(3 * time.Second)
+			synctest.Wait()
+		}
+		reporter.Change("ready", "up")
+		reporter.Finish("passed", "")
+		if got := written.String(); strings.Count(got, "uptime") != 4 || !strings.Contains(got, "[45s] ready: up") {
+			t.Errorf("got\n%s", got)
+		}
+	})
 }
