@@ -197,7 +197,7 @@ resource "readiness_sql_instance" "db" {
 }`)
 		// The simulator is also the proxy, and so learns of the other universe with no connection being made.
 		apply := w.StartApply()
-		apply.AwaitProgress("Cloud SQL gave no valid answer")
+		apply.AwaitProgress("does not allow a connection to sqladmin.cloud.test")
 		if len(sim.Requests(googlesim.Match{Service: googlesim.ProxyTrap, Path: `sqladmin\.cloud\.test`})) == 0 {
 			t.Errorf("the universe was not asked for: %v", sim.Requests(googlesim.Match{Service: googlesim.ProxyTrap}))
 		}

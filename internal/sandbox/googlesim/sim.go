@@ -211,6 +211,7 @@ func (s *Sim) Env() map[string]string {
 		"READINESS_GOOGLE_ROOT_URL":         s.URL,
 		"GCE_METADATA_HOST":                 s.host(),
 		"HTTPS_PROXY":                       s.URL,
+		"https_proxy":                       s.URL,
 		"HTTP_PROXY":                        s.URL,
 	}
 	for _, name := range cleared {
