@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"cloud.google.com/go/auth"
@@ -54,7 +53,7 @@ type tokenFileFormat struct {
 }
 
 // impersonationURL splits a service_account_impersonation_url into an endpoint and an account.
-var impersonationURL = regexp.MustCompile(`^(.*/)projects/[^/]+/serviceAccounts/([^/:]+):generateAccessToken$`)
+var impersonationURL = input.LazyRegexp(`^(.*/)projects/[^/]+/serviceAccounts/([^/:]+):generateAccessToken$`)
 
 // CheckCredentials validates credentials that are given as JSON text. The error never quotes the credentials. A path
 // is not opened, because the file may be written later in the run.
@@ -87,7 +86,7 @@ func parseCredentialsFile(text string) (*credentialsFile, error) {
 // describe says whose credentials these are and where they came from.
 func (f *credentialsFile) describe() string {
 	who := "a federated identity"
-	switch match := impersonationURL.FindStringSubmatch(f.ImpersonationURL); {
+	switch match := impersonationURL().FindStringSubmatch(f.ImpersonationURL); {
 	case match != nil:
 		who = match[2]
 	case f.ClientEmail != "":

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"terraform-provider-readiness/internal/input"
 )
 
 // versionSuffix matches the API version at the end of a <service>_custom_endpoint.
-var versionSuffix = regexp.MustCompile(`/(?:compute/|sql/)?(?:v[0-9]\w*|beta|alpha)/$`)
+var versionSuffix = input.LazyRegexp(`/(?:compute/|sql/)?(?:v[0-9]\w*|beta|alpha)/$`)
 
 // url returns the full URL for a path that is relative to the API's root. Custom endpoints take precedence.
 func (s Settings) url(service Service, path string) string {
@@ -25,7 +26,7 @@ func (s Settings) url(service Service, path string) string {
 	if service.argumentPrefix == "" {
 		for _, known := range servicesWithArgument {
 			if known.name == service.name && s.VersionedEndpoints[known] != "" {
-				return versionSuffix.ReplaceAllString(s.VersionedEndpoints[known], "/") + path
+				return versionSuffix().ReplaceAllString(s.VersionedEndpoints[known], "/") + path
 			}
 		}
 	}

@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/neterr"
 	"terraform-provider-readiness/internal/wait"
 )
 
 // requestID matches the request's unique id, and whatever follows it, at the end of an error message.
-var requestID = regexp.MustCompile(`\s*(?:Help Token|Request is prohibited by organization's policy\. vpcServiceControlsUniqueIdentifier|Remediate access with this Troubleshooter URL).*`)
+var requestID = input.LazyRegexp(`\s*(?:Help Token|Request is prohibited by organization's policy\. vpcServiceControlsUniqueIdentifier|Remediate access with this Troubleshooter URL).*`)
 
 // Verdict says what the response means for a wait. Its detail has Google's own message and, for a
 // denial, the credentials that were used.
@@ -105,7 +105,7 @@ func (e *Error) notFromAPI(state wait.State) wait.Verdict {
 }
 
 // messageWithoutID removes the request's id, so that repeats of one failure are reported as one reason.
-func (e *Error) messageWithoutID() string { return requestID.ReplaceAllString(e.Message, "") }
+func (e *Error) messageWithoutID() string { return requestID().ReplaceAllString(e.Message, "") }
 
 // UnreadableResponse returns the error for a 2xx response whose body is not what the API sends.
 func UnreadableResponse(call Call, err error) error {

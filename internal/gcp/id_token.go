@@ -70,7 +70,7 @@ func (c *Client) issueIDToken(ctx context.Context, audience string) (token, erro
 // file's source identity makes the request, because a service account usually may not impersonate itself. The auth
 // library can do the same, but it ignores the file's endpoint and delegates.
 func (c *Client) idTokenByImpersonation(ctx context.Context, file *credentialsFile, audience string) (token, error) {
-	match := impersonationURL.FindStringSubmatch(file.ImpersonationURL)
+	match := impersonationURL().FindStringSubmatch(file.ImpersonationURL)
 	var fields map[string]json.RawMessage
 	if match == nil || json.Unmarshal(file.text, &fields) != nil {
 		return token{}, cannotIssueIDToken(file.describe())

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"terraform-provider-readiness/internal/gcp/resourcename"
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -118,11 +118,11 @@ func AccountEmail(account string) string {
 }
 
 // accountPattern matches a service account's email or its unique id.
-var accountPattern = regexp.MustCompile(`^([-\w.]+@[-\w.]+|[0-9]+)$`)
+var accountPattern = input.LazyRegexp(`^([-\w.]+@[-\w.]+|[0-9]+)$`)
 
 // CheckServiceAccount validates the name of a service account.
 func CheckServiceAccount(account string) error {
-	if !accountPattern.MatchString(AccountEmail(account)) {
+	if !accountPattern().MatchString(AccountEmail(account)) {
 		return fmt.Errorf("%q is not a service account: pass the email of a google_service_account", account)
 	}
 	return nil

@@ -133,7 +133,7 @@ func (c *Client) newRequest(ctx context.Context, method string, call Call, body 
 	// The API's name and host may come from the configuration. Validate them, so that the URL stays in the universe
 	// domain.
 	service := call.Service
-	if host := cmp.Or(service.host, service.name); !hostPattern.MatchString(service.name) || !hostPattern.MatchString(host) {
+	if host := cmp.Or(service.host, service.name); !hostPattern().MatchString(service.name) || !hostPattern().MatchString(host) {
 		return nil, wait.Failedf("%q is not the name of a Google API", host).Err(nil)
 	}
 	request, err := http.NewRequestWithContext(ctx, method, c.settings.url(service, service.basePath+call.Path), bytes.NewReader(body))

@@ -3,8 +3,9 @@ package gcp
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"terraform-provider-readiness/internal/input"
 )
 
 const defaultUniverse = "googleapis.com"
@@ -78,13 +79,13 @@ func (s Service) API() string { return s.name + "." + defaultUniverse }
 func (s Service) title() string { return cmp.Or(s.displayName, s.API()) }
 
 var (
-	apiNamePattern = regexp.MustCompile(`^[a-z][-a-z0-9]*$`)
-	hostPattern    = regexp.MustCompile(`^[a-z0-9][-a-z0-9]*(\.[a-z0-9][-a-z0-9]*)*$`)
+	apiNamePattern = input.LazyRegexp(`^[a-z][-a-z0-9]*$`)
+	hostPattern    = input.LazyRegexp(`^[a-z0-9][-a-z0-9]*(\.[a-z0-9][-a-z0-9]*)*$`)
 )
 
 // CheckAPIName validates the name of an API without its domain.
 func CheckAPIName(name string) error {
-	if !apiNamePattern.MatchString(name) {
+	if !apiNamePattern().MatchString(name) {
 		return fmt.Errorf("%q is not the name of an API: give the first part of its host, such as redis for redis.googleapis.com", name)
 	}
 	return nil
@@ -92,7 +93,7 @@ func CheckAPIName(name string) error {
 
 // CheckUniverse validates a universe domain.
 func CheckUniverse(domain string) error {
-	if !hostPattern.MatchString(domain) || !strings.Contains(domain, ".") {
+	if !hostPattern().MatchString(domain) || !strings.Contains(domain, ".") {
 		return fmt.Errorf("%q is not a domain, such as %s", domain, defaultUniverse)
 	}
 	return nil

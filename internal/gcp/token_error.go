@@ -6,21 +6,21 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 
 	"cloud.google.com/go/auth"
 
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/neterr"
 	"terraform-provider-readiness/internal/wait"
 )
 
 // responseInError matches an HTTP response in the auth library's error. During identity federation, the library
 // reports the response only as text.
-var responseInError = regexp.MustCompile(`(?s)status code (\d{3}): (.*)`)
+var responseInError = input.LazyRegexp(`(?s)status code (\d{3}): (.*)`)
 
 // outputInError matches where the library quotes the output of a program or a metadata server, which may be a secret.
-var outputInError = regexp.MustCompile(`(?s)(unable to parse "[^"]*"|unable to retrieve AWS [a-z ]+?)(?::| -) .*`)
+var outputInError = input.LazyRegexp(`(?s)(unable to parse "[^"]*"|unable to retrieve AWS [a-z ]+?)(?::| -) .*`)
 
 // judgeTokenError adds a verdict to an error from a request for a token.
 func judgeTokenError(err error, source string, workedEarlier bool) error {
@@ -32,7 +32,7 @@ func judgeTokenError(err error, source string, workedEarlier bool) error {
 	case code == 0:
 		// For example, the file or program that supplies a federated identity is missing.
 		return wait.Deniedf("the Google credentials gave no token").
-			Detailf("%s\n%s", wait.OneLine(outputInError.ReplaceAllString(err.Error(), "$1")), describeCredentials(source)).Err(nil)
+			Detailf("%s\n%s", wait.OneLine(outputInError().ReplaceAllString(err.Error(), "$1")), describeCredentials(source)).Err(nil)
 	case code >= http.StatusInternalServerError, code == http.StatusRequestTimeout, code == http.StatusTooManyRequests:
 		verdict := wait.Pendingf("%s answered %d", tokenService, code)
 		verdict.Pacing.Throttled, verdict.Pacing.RetryAfter = code == http.StatusTooManyRequests, neterr.RetryAfter(header)
@@ -54,7 +54,7 @@ func tokenResponse(err error) (code int, header http.Header, body []byte) {
 	if authErr, ok := errors.AsType[*auth.Error](err); ok && authErr.Response != nil {
 		return authErr.Response.StatusCode, authErr.Response.Header, authErr.Body
 	}
-	if match := responseInError.FindStringSubmatch(err.Error()); match != nil {
+	if match := responseInError().FindStringSubmatch(err.Error()); match != nil {
 		code, _ = strconv.Atoi(match[1])
 		return code, nil, []byte(match[2])
 	}

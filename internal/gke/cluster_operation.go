@@ -2,7 +2,6 @@ package gke
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -10,16 +9,17 @@ import (
 	"cloud.google.com/go/container/apiv1/containerpb"
 
 	"terraform-provider-readiness/internal/gcp"
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
 
 // operationTarget matches the location, cluster and pool in a targetLink. The project is not matched, because the link
 // has the project's number instead of its id. The name of a node may follow the pool.
-var operationTarget = regexp.MustCompile(`/(?:zones|locations|regions)/([^/]+)/clusters/([^/]+)(?:/nodePools/([^/]+))?`)
+var operationTarget = input.LazyRegexp(`/(?:zones|locations|regions)/([^/]+)/clusters/([^/]+)(?:/nodePools/([^/]+))?`)
 
 // poolOf reports whether an operation is on the cluster, and on which of its pools, if any.
 func (p *ClusterProbe) poolOf(operation *containerpb.Operation) (pool string, onCluster bool) {
-	target := operationTarget.FindStringSubmatch(operation.GetTargetLink())
+	target := operationTarget().FindStringSubmatch(operation.GetTargetLink())
 	if target == nil || target[1] != p.Name.Location() || target[2] != p.Name.Name {
 		return "", false
 	}

@@ -2,21 +2,21 @@ package gke
 
 import (
 	"context"
-	"regexp"
 
 	"cloud.google.com/go/container/apiv1/containerpb"
 
 	"terraform-provider-readiness/internal/gcp"
 	"terraform-provider-readiness/internal/gcp/resourcename"
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
 
 // membershipName matches a cluster's fleet.membership. The location becomes part of a host name.
-var membershipName = regexp.MustCompile(`^//gkehub\.[^/]+/projects/([^/]+)/locations/([a-z0-9-]+)/memberships/([^/]+)$`)
+var membershipName = input.LazyRegexp(`^//gkehub\.[^/]+/projects/([^/]+)/locations/([a-z0-9-]+)/memberships/([^/]+)$`)
 
 // gatewayAddress returns the URL at which Connect Gateway serves a cluster.
 func (s *Source) gatewayAddress(ctx context.Context, cluster *containerpb.Cluster) (address, error) {
-	match := membershipName.FindStringSubmatch(cluster.GetFleet().GetMembership())
+	match := membershipName().FindStringSubmatch(cluster.GetFleet().GetMembership())
 	if match == nil {
 		return address{}, wait.Pendingf("cluster %q is %s and has no fleet membership, which Connect Gateway needs", cluster.GetName(), cluster.GetStatus()).
 			Hintf("Register it with the fleet block of google_container_cluster, or choose another endpoint.").Err(nil)

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"regexp"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/transport"
@@ -19,7 +18,7 @@ import (
 const maxDenialBody = 64 << 10
 
 // frontEndPermission matches the permissions that Google checks before a request reaches the API server.
-var frontEndPermission = regexp.MustCompile(`container\.clusters\.connect|gkehub\.gateway\.\w+`)
+var frontEndPermission = input.LazyRegexp(`container\.clusters\.connect|gkehub\.gateway\.\w+`)
 
 // explainIAMDenials returns a wrapper that rewrites a 403 from the DNS endpoint or from Connect
 // Gateway. The new body is a Kubernetes Status that keeps Google's message and names the credentials.
@@ -62,7 +61,7 @@ func googleMessage(body []byte) string {
 	if json.Unmarshal(body, &parsed) != nil {
 		parsed.Message = string(body)
 	}
-	if !frontEndPermission.MatchString(parsed.Message) {
+	if !frontEndPermission().MatchString(parsed.Message) {
 		parsed.Message = ""
 	}
 	return input.Redact(cmp.Or(parsed.Error.Message, parsed.Message))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -12,17 +11,18 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/kube/manifest"
 )
 
 var (
-	apiVersionForm = regexp.MustCompile(`^(?:[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?/[a-z][a-z0-9-]*|v\d[a-z0-9]*)$`)
-	kindForm       = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
+	apiVersionForm = input.LazyRegexp(`^(?:[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?/[a-z][a-z0-9-]*|v\d[a-z0-9]*)$`)
+	kindForm       = input.LazyRegexp(`^[A-Za-z][A-Za-z0-9-]*$`)
 )
 
 // ParseAPIVersion reads "v1" or "apps/v1".
 func ParseAPIVersion(apiVersion string) (schema.GroupVersion, error) {
-	if !apiVersionForm.MatchString(apiVersion) {
+	if !apiVersionForm().MatchString(apiVersion) {
 		return schema.GroupVersion{}, fmt.Errorf(`%q is not an API version such as "v1" or "apps/v1"`, apiVersion)
 	}
 	return schema.ParseGroupVersion(apiVersion)
@@ -30,10 +30,10 @@ func ParseAPIVersion(apiVersion string) (schema.GroupVersion, error) {
 
 // CheckKind returns an error for a text that cannot be the name of a kind.
 func CheckKind(kind string) error {
-	if name, group, _ := strings.Cut(kind, "."); group != "" && kindForm.MatchString(name) {
+	if name, group, _ := strings.Cut(kind, "."); group != "" && kindForm().MatchString(name) {
 		return fmt.Errorf(`%q is not a kind such as "Deployment": the group %q belongs in the API version`, kind, group)
 	}
-	if !kindForm.MatchString(kind) {
+	if !kindForm().MatchString(kind) {
 		return fmt.Errorf(`%q is not a kind such as "Deployment"`, kind)
 	}
 	return nil

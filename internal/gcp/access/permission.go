@@ -5,12 +5,12 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"terraform-provider-readiness/internal/gcp"
 	"terraform-provider-readiness/internal/gcp/resourcename"
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -18,7 +18,7 @@ import (
 const permissionsPerCall = 100
 
 // permissionPattern matches a permission's name. A partner's permission starts with a domain and a slash.
-var permissionPattern = regexp.MustCompile(`^([a-z][-a-z0-9.]*/|[a-zA-Z][a-zA-Z0-9_]*\.)[a-zA-Z][a-zA-Z0-9_]*(\.[a-zA-Z][a-zA-Z0-9_]*)+$`)
+var permissionPattern = input.LazyRegexp(`^([a-z][-a-z0-9.]*/|[a-zA-Z][a-zA-Z0-9_]*\.)[a-zA-Z][a-zA-Z0-9_]*(\.[a-zA-Z][a-zA-Z0-9_]*)+$`)
 
 // permissionList is both the request and the response of testIamPermissions.
 type permissionList struct {
@@ -30,7 +30,7 @@ func CheckPermission(permission string) error {
 	switch {
 	case strings.HasPrefix(permission, "roles/") || strings.Contains(permission, "/roles/"):
 		return fmt.Errorf("%q is a role, and Google tests only permissions: name one or two that the role has, such as container.clusters.get", permission)
-	case !permissionPattern.MatchString(permission):
+	case !permissionPattern().MatchString(permission):
 		return fmt.Errorf("%q is not a permission, such as container.clusters.get; wildcards are not allowed", permission)
 	}
 	return nil

@@ -2,12 +2,12 @@ package access
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"terraform-provider-readiness/internal/gcp"
 	"terraform-provider-readiness/internal/gcp/resourcename"
+	"terraform-provider-readiness/internal/input"
 )
 
 // Resource is something that has an IAM policy, and the API that tests permissions on it.
@@ -22,12 +22,12 @@ type Resource struct {
 }
 
 var (
-	folderOrOrganization = regexp.MustCompile(`^(folders|organizations)/[0-9]+$`)
+	folderOrOrganization = input.LazyRegexp(`^(folders|organizations)/[0-9]+$`)
 	// bucketPattern matches a bucket's URL, relative name, self link, or name in an IAM binding.
-	bucketPattern = regexp.MustCompile(`^(?:gs://|projects/_/buckets/|(?:https://[^/]+/storage/v1/)?b/)([a-z0-9][-\w.]*[a-z0-9])/?$`)
+	bucketPattern = input.LazyRegexp(`^(?:gs://|projects/_/buckets/|(?:https://[^/]+/storage/v1/)?b/)([a-z0-9][-\w.]*[a-z0-9])/?$`)
 	// fullNamePrefix matches the start of a full resource name, such as //pubsub.googleapis.com/.
-	fullNamePrefix = regexp.MustCompile(`^//[-a-z0-9.]+/`)
-	segmentPattern = regexp.MustCompile(`^\w[-\w.~+%:]*$`)
+	fullNamePrefix = input.LazyRegexp(`^//[-a-z0-9.]+/`)
+	segmentPattern = input.LazyRegexp(`^\w[-\w.~+%:]*$`)
 )
 
 // resourceAPIs maps the collections in a relative name to the API that serves such a resource.
@@ -49,14 +49,14 @@ func ProjectResource(project string) Resource {
 // ParseResource parses the name of a project, folder, organization, service account, bucket, secret,
 // KMS key or key ring, Artifact Registry repository, topic or subscription.
 func ParseResource(text string) (Resource, error) {
-	name := fullNamePrefix.ReplaceAllString(text, "")
-	if folderOrOrganization.MatchString(name) {
+	name := fullNamePrefix().ReplaceAllString(text, "")
+	if folderOrOrganization().MatchString(name) {
 		return Resource{name: name, service: gcp.ResourceManagerV3}, nil
 	}
 	if project, ok := strings.CutPrefix(name, "projects/"); ok && resourcename.CheckProject(project) == nil {
 		return ProjectResource(project), nil
 	}
-	if match := bucketPattern.FindStringSubmatch(name); match != nil {
+	if match := bucketPattern().FindStringSubmatch(name); match != nil {
 		return Resource{name: "projects/_/buckets/" + match[1], service: gcp.API("storage"), bucket: match[1]}, nil
 	}
 	// A bare number could also be a folder or an organization.
@@ -75,7 +75,7 @@ func parseProjectResource(name string) (Resource, bool) {
 	segments := strings.Split(name, "/")
 	var collections []string
 	for pair := range slices.Chunk(segments, 2) {
-		if len(pair) != 2 || !segmentPattern.MatchString(pair[1]) {
+		if len(pair) != 2 || !segmentPattern().MatchString(pair[1]) {
 			return Resource{}, false
 		}
 		collections = append(collections, pair[0])

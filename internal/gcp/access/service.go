@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 
 	"terraform-provider-readiness/internal/gcp"
 	"terraform-provider-readiness/internal/gcp/resourcename"
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -25,7 +25,7 @@ const servicesPerCall = 30
 // projectsAtOnce limits how many projects a check reads at the same time.
 const projectsAtOnce = 8
 
-var servicePattern = regexp.MustCompile(`^[a-z0-9][-a-z0-9]*(\.[-a-z0-9]+)+$`)
+var servicePattern = input.LazyRegexp(`^[a-z0-9][-a-z0-9]*(\.[-a-z0-9]+)+$`)
 
 // ParseService parses an API's name, or the id of a google_project_service. The project is empty for a name.
 func ParseService(text string) (project, service string, err error) {
@@ -33,7 +33,7 @@ func ParseService(text string) (project, service string, err error) {
 	if !isID {
 		project, service = "", text
 	}
-	if !servicePattern.MatchString(service) || (isID && resourcename.CheckProject(project) != nil) {
+	if !servicePattern().MatchString(service) || (isID && resourcename.CheckProject(project) != nil) {
 		return "", "", fmt.Errorf("%q is not an API: pass a name such as compute.googleapis.com, or the id of a google_project_service", text)
 	}
 	return project, service, nil

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"terraform-provider-readiness/internal/gcp/resourcename"
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -25,7 +25,7 @@ type holder struct {
 }
 
 // kubernetesName matches the names that GKE and its load balancer controllers give their resources.
-var kubernetesName = regexp.MustCompile(`^(k8s[0-9]?|gke|gk3|gkegw[0-9]*)-`)
+var kubernetesName = input.LazyRegexp(`^(k8s[0-9]?|gke|gk3|gkegw[0-9]*)-`)
 
 // holderOf returns c as a holder if c uses one of the resources. It returns false if c is deleted together with the
 // resources or after the gate, because the gate would wait for c forever.
@@ -49,7 +49,7 @@ func holderOf(kind resourcename.Kind, c candidate, resources []heldResource) (ho
 	if _, rest, ok := strings.Cut(c.SelfLink, "/projects/"); ok && strings.Contains(c.SelfLink, "://") {
 		h.id = "projects/" + rest
 	}
-	h.fromKubernetes = h.origin != "" || kubernetesName.MatchString(path.Base(h.id))
+	h.fromKubernetes = h.origin != "" || kubernetesName().MatchString(path.Base(h.id))
 	if managed {
 		h.origin = group.What()
 	}

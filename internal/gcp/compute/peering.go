@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"terraform-provider-readiness/internal/gcp"
 	"terraform-provider-readiness/internal/gcp/resourcename"
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -115,7 +115,7 @@ func (p *PeeringProbe) Refresh(ctx context.Context) (Peering, wait.Verdict) {
 }
 
 // detailsTime is the time stamp in front of stateDetails.
-var detailsTime = regexp.MustCompile(`^\[[^\]]*\]:?\s*`)
+var detailsTime = input.LazyRegexp(`^\[[^\]]*\]:?\s*`)
 
 func (p *PeeringProbe) judge(network peeredNetwork) (Peering, wait.Verdict) {
 	i := slices.IndexFunc(network.Peerings, func(entry peeringEntry) bool {
@@ -139,7 +139,7 @@ func (p *PeeringProbe) judge(network peeredNetwork) (Peering, wait.Verdict) {
 	}
 
 	verdict := wait.Pendingf("peering %q is %s", entry.Name, gcp.StateName(entry.State))
-	if details := wait.OneLine(detailsTime.ReplaceAllString(entry.StateDetails, "")); details != "" {
+	if details := wait.OneLine(detailsTime().ReplaceAllString(entry.StateDetails, "")); details != "" {
 		verdict.Reason += ": " + details
 	}
 	if entry.Name == ServicesPeering {

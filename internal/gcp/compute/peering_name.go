@@ -3,10 +3,10 @@ package compute
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"terraform-provider-readiness/internal/gcp/resourcename"
+	"terraform-provider-readiness/internal/input"
 )
 
 const (
@@ -18,9 +18,9 @@ const (
 
 var (
 	// The id of a google_compute_network_peering is network/peering. Its import id has the project in front.
-	peeringID = regexp.MustCompile(`^(?:([^/]+)/)?([a-z][-a-z0-9]*)/([a-z][-a-z0-9]*)$`)
+	peeringID = input.LazyRegexp(`^(?:([^/]+)/)?([a-z][-a-z0-9]*)/([a-z][-a-z0-9]*)$`)
 	// The id of a google_service_networking_connection is the network, often escaped, a colon and the service.
-	connectionID = regexp.MustCompile(`^(.+):([a-z][-a-z0-9]*(?:\.[-a-z0-9]+)+)$`)
+	connectionID = input.LazyRegexp(`^(.+):([a-z][-a-z0-9]*(?:\.[-a-z0-9]+)+)$`)
 )
 
 // PeeredNetwork is the parsed network argument.
@@ -37,11 +37,11 @@ type PeeredNetwork struct {
 // google_compute_network_peering or a google_service_networking_connection.
 func ParsePeeredNetwork(text string) (PeeredNetwork, error) {
 	var parsed PeeredNetwork
-	if match := peeringID.FindStringSubmatch(text); match != nil && !strings.HasPrefix(text, "projects/") && match[1] != resourcename.Global {
+	if match := peeringID().FindStringSubmatch(text); match != nil && !strings.HasPrefix(text, "projects/") && match[1] != resourcename.Global {
 		if text, parsed.Peering = match[2], match[3]; match[1] != "" {
 			text = "projects/" + match[1] + "/global/networks/" + text
 		}
-	} else if match := connectionID.FindStringSubmatch(text); match != nil {
+	} else if match := connectionID().FindStringSubmatch(text); match != nil {
 		if network, err := url.QueryUnescape(match[1]); err == nil {
 			text = network
 		}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 
 	"terraform-provider-readiness/internal/gcp/resourcename"
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -19,15 +19,15 @@ type Membership struct {
 const idPattern = `[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?`
 
 var (
-	bareName = regexp.MustCompile(`^` + idPattern + `$`)
+	bareName = input.LazyRegexp(`^` + idPattern + `$`)
 	// fullName matches an id, a full resource name or a URL. The host is not used.
-	fullName = regexp.MustCompile(`^(?:(?:https:)?//gkehub\.[-a-z0-9.]+/(?:v\w+/)?)?` +
+	fullName = input.LazyRegexp(`^(?:(?:https:)?//gkehub\.[-a-z0-9.]+/(?:v\w+/)?)?` +
 		`projects/([-a-z0-9.:]+)/locations/(` + idPattern + `)/memberships/(` + idPattern + `)$`)
 )
 
 // CheckMembership validates the name or id of a membership.
 func CheckMembership(text string) error {
-	if !bareName.MatchString(text) && !fullName.MatchString(text) {
+	if !bareName().MatchString(text) && !fullName().MatchString(text) {
 		return errors.New("this is not a fleet membership: pass its name, the id of a google_gke_hub_membership, " +
 			"or fleet[0].membership of a google_container_cluster")
 	}
@@ -36,7 +36,7 @@ func CheckMembership(text string) error {
 
 // CheckFeature validates the name of a feature.
 func CheckFeature(name string) error {
-	if !bareName.MatchString(name) {
+	if !bareName().MatchString(name) {
 		return errors.New("this is not the name of a fleet feature, such as servicemesh, configmanagement or policycontroller: " +
 			"pass the name of a google_gke_hub_feature, not its id")
 	}
@@ -65,7 +65,7 @@ func ResolveMembership(text string, place resourcename.Place, defaultProject str
 }
 
 func parseFullName(text string) (Membership, bool) {
-	parts := fullName.FindStringSubmatch(text)
+	parts := fullName().FindStringSubmatch(text)
 	if parts == nil {
 		return Membership{}, false
 	}

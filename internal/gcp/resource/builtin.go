@@ -1,18 +1,18 @@
 package resource
 
 import (
-	"regexp"
 	"slices"
 
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
 
 var (
 	// jobCollection matches the collections in which ACTIVE may mean "not done yet".
-	jobCollection = regexp.MustCompile(`(?i)(jobs|executions|runs|builds|operations|tasks|batches|rollouts|invocations|attempts|` +
+	jobCollection = input.LazyRegexp(`(?i)(jobs|executions|runs|builds|operations|tasks|batches|rollouts|invocations|attempts|` +
 		`migrations|imports|exports|restores|transfers|scans|evaluations|analyses|upgrades|trials|sessions|requests)$`)
 	// serverCollection matches the collections in which RUNNING means "serving".
-	serverCollection = regexp.MustCompile(`(?i)(instances|clusters|pools|nodes|servers|gateways)$`)
+	serverCollection = input.LazyRegexp(`(?i)(instances|clusters|pools|nodes|servers|gateways)$`)
 
 	notReconciling = Check{Field: "reconciling", Ready: []string{Unset}}
 	commonCauses   = []string{"error", "stateMessage", "stateDetails", "stateReason", "statusMessage"}
@@ -50,14 +50,14 @@ func guessRule(collection string, object map[string]any) (Criteria, bool) {
 		Ready:  []string{"SUCCEEDED", "COMPLETED", "DONE"},
 		Failed: []string{"FAILED", "ERROR", "CANCELLED", "DELETING", "DELETED"},
 	}
-	if !jobCollection.MatchString(collection) {
+	if !jobCollection().MatchString(collection) {
 		state.Ready = append(state.Ready, "READY", "ACTIVE", "STATE_ACTIVE", "AVAILABLE", "ENABLED")
 	}
-	if serverCollection.MatchString(collection) {
+	if serverCollection().MatchString(collection) {
 		state.Ready = append(state.Ready, "RUNNING")
 	}
 	for _, field := range []string{"state", "status", "lifecycleState", "status.state", "state.code"} {
-		if stateName.MatchString(textAt(object, field)) {
+		if stateName().MatchString(textAt(object, field)) {
 			state.Field = field
 			return Criteria{Checks: []Check{state, noError}, Causes: commonCauses}, true
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -85,12 +86,12 @@ func matchesAny(values []string, value string) bool {
 }
 
 // stateName matches values that look like a state, and so are safe to quote. Other text could be a secret.
-var stateName = regexp.MustCompile(`^([A-Z][A-Z0-9_]{0,63}|[A-Za-z]{1,16})$`)
+var stateName = input.LazyRegexp(`^([A-Z][A-Z0-9_]{0,63}|[A-Za-z]{1,16})$`)
 
-var conditionPath = regexp.MustCompile(`^.*conditions\.type=(\w+)\.\w+$`)
+var conditionPath = input.LazyRegexp(`^.*conditions\.type=(\w+)\.\w+$`)
 
 // what names the field in a message.
-func (c Check) what() string { return conditionPath.ReplaceAllString(c.Field, "condition $1") }
+func (c Check) what() string { return conditionPath().ReplaceAllString(c.Field, "condition $1") }
 
 func (c Check) describe(value string) string {
 	switch {
@@ -100,7 +101,7 @@ func (c Check) describe(value string) string {
 		return c.what() + " is false"
 	case value == Unset:
 		return c.what() + " is not set"
-	case stateName.MatchString(value):
+	case stateName().MatchString(value):
 		return c.what() + " is " + value
 	default:
 		return c.what() + " is set"
@@ -121,7 +122,7 @@ func (r Criteria) Judge(object map[string]any) (string, wait.Verdict) {
 		}
 		state, value := check.judge(object)
 		switch {
-		case state == wait.Ready && readyValue == Unset && stateName.MatchString(value) && slices.Contains(check.Ready, value):
+		case state == wait.Ready && readyValue == Unset && stateName().MatchString(value) && slices.Contains(check.Ready, value):
 			readyValue, verdict.Reason = value, check.describe(value)
 		case state != wait.Ready && problems == nil:
 			verdict.State, verdict.Hint = state, check.hint(state)

@@ -1,8 +1,9 @@
 package resource
 
 import (
-	"regexp"
 	"strings"
+
+	"terraform-provider-readiness/internal/input"
 )
 
 // regionalHosts has the APIs that serve a regional resource only from a regional host. Discovery
@@ -23,19 +24,19 @@ var regionalHosts = map[string]string{
 }
 
 var (
-	locationPattern = regexp.MustCompile(`^[a-z][a-z0-9]*(-[a-z0-9]+)*$`)
-	zoneSuffix      = regexp.MustCompile(`-[a-z]$`)
+	locationPattern = input.LazyRegexp(`^[a-z][a-z0-9]*(-[a-z0-9]+)*$`)
+	zoneSuffix      = input.LazyRegexp(`-[a-z]$`)
 )
 
 // subdomain returns the part of the host name that goes before the universe domain.
 func subdomain(api, prefix, location string) string {
 	switch {
-	case location == "global" || !locationPattern.MatchString(location):
+	case location == "global" || !locationPattern().MatchString(location):
 		return api
 	case api == "run" && prefix == "v1":
 		return location + "-run"
 	case api == "pubsublite":
-		return zoneSuffix.ReplaceAllString(location, "") + "-pubsublite"
+		return zoneSuffix().ReplaceAllString(location, "") + "-pubsublite"
 	case regionalHosts[api] != "":
 		return strings.Replace(regionalHosts[api], "LOCATION", location, 1)
 	default:

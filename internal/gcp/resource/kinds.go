@@ -4,10 +4,10 @@ import (
 	_ "embed"
 	"encoding/json"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -92,7 +92,7 @@ func patternsOf(api, collection string) []string {
 	return slices.Compact(patterns)
 }
 
-var majorVersion = regexp.MustCompile(`^v\d+`)
+var majorVersion = input.LazyRegexp(`^v\d+`)
 
 // selectKind returns the kind and the URL prefix for an API version. An empty version selects the preferred version.
 func selectKind(api string, kinds []kind, version string) (kind, string) {
@@ -109,7 +109,7 @@ func selectKind(api string, kinds []kind, version string) (kind, string) {
 	// The version is not in the table. It may be a beta that has since been promoted, so use the same major version's
 	// rule.
 	for _, k := range kinds {
-		if majorVersion.FindString(path.Base(k.prefixes[0])) == majorVersion.FindString(version) {
+		if majorVersion().FindString(path.Base(k.prefixes[0])) == majorVersion().FindString(version) {
 			return k, path.Join(path.Dir(k.prefixes[0]), version)
 		}
 	}

@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"terraform-provider-readiness/internal/input"
 )
 
 const (
@@ -17,8 +18,8 @@ const (
 )
 
 var (
-	versionPattern = regexp.MustCompile(`^(v\d[a-z0-9]{0,15}|alpha|beta)$`)
-	hostPattern    = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`)
+	versionPattern = input.LazyRegexp(`^(v\d[a-z0-9]{0,15}|alpha|beta)$`)
+	hostPattern    = input.LazyRegexp(`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`)
 )
 
 // parsedName is the name argument, split into its parts. Errors never quote the name, because it may be a URL with a
@@ -86,7 +87,7 @@ func splitPath(path string) ([]string, error) {
 
 // CheckService validates the service argument.
 func CheckService(service string) error {
-	if !hostPattern.MatchString(service) {
+	if !hostPattern().MatchString(service) {
 		return errors.New("must be the name of an API, such as redis or redis.googleapis.com")
 	}
 	return nil
@@ -94,7 +95,7 @@ func CheckService(service string) error {
 
 // CheckVersion validates the api_version argument.
 func CheckVersion(version string) error {
-	if !versionPattern.MatchString(version) {
+	if !versionPattern().MatchString(version) {
 		return errors.New("must be the version of an API, such as v1, v2beta1 or beta")
 	}
 	return nil

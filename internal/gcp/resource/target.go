@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"terraform-provider-readiness/internal/gcp"
 	"terraform-provider-readiness/internal/gcp/resourcename"
+	"terraform-provider-readiness/internal/input"
 )
 
 // Address holds the arguments that say what to read.
@@ -67,7 +67,7 @@ func Locate(address Address, client *gcp.Client) (Target, error) {
 		t.name = fromTerraformID(t.API, t.name, project)
 	}
 	// The ids of BigLake's catalogs, such as hive/v1beta/projects/…, start with their own version.
-	if t.Prefix == "" && t.API == "biglake" && len(t.name) > 2 && versionPattern.MatchString(t.name[1]) {
+	if t.Prefix == "" && t.API == "biglake" && len(t.name) > 2 && versionPattern().MatchString(t.name[1]) {
 		if err := t.cutPrefix(); err != nil {
 			return Target{}, &ArgumentError{"name", err}
 		}
@@ -88,7 +88,7 @@ func Locate(address Address, client *gcp.Client) (Target, error) {
 		t.Prefix = prefix
 	}
 	// A custom method such as ":access" answers with something other than the resource.
-	if customMethod.MatchString(t.name[len(t.name)-1]) {
+	if customMethod().MatchString(t.name[len(t.name)-1]) {
 		t.kind.rule, t.kind.list = nil, false
 	}
 	if t.Subdomain == t.API || t.Subdomain == "" {
@@ -97,7 +97,7 @@ func Locate(address Address, client *gcp.Client) (Target, error) {
 	return t, nil
 }
 
-var customMethod = regexp.MustCompile(`:[a-z][A-Za-z]+$`)
+var customMethod = input.LazyRegexp(`:[a-z][A-Za-z]+$`)
 
 // targetFromName returns the parts of a Target that the name argument gives. Prefix is set only if the name is a URL.
 func targetFromName(text string, client *gcp.Client) (Target, error) {
@@ -115,7 +115,7 @@ func targetFromName(text string, client *gcp.Client) (Target, error) {
 		return t, nil
 	}
 
-	if api, rest, ok := client.SplitCustomEndpointURL(strings.TrimSpace(text)); ok && hostPattern.MatchString(api) {
+	if api, rest, ok := client.SplitCustomEndpointURL(strings.TrimSpace(text)); ok && hostPattern().MatchString(api) {
 		t.API = api
 		if t.name, err = splitPath(rest); err != nil {
 			return t, err
@@ -129,7 +129,7 @@ func targetFromName(text string, client *gcp.Client) (Target, error) {
 	// Self links of the oldest APIs share the host www, and have the API in the path.
 	if t.Subdomain == "www" {
 		t.Subdomain = strings.Replace(t.name[0], "sql", "sqladmin", 1)
-		if !hostPattern.MatchString(t.Subdomain) || versionPattern.MatchString(t.Subdomain) {
+		if !hostPattern().MatchString(t.Subdomain) || versionPattern().MatchString(t.Subdomain) {
 			return t, errors.New("a URL on the host www must have the name of an API before the version")
 		}
 	}
@@ -139,7 +139,7 @@ func targetFromName(text string, client *gcp.Client) (Target, error) {
 
 // cutPrefix moves the start of a URL's path, up to the version, from the name to Prefix.
 func (t *Target) cutPrefix() error {
-	end := slices.IndexFunc(t.name, versionPattern.MatchString) + 1
+	end := slices.IndexFunc(t.name, versionPattern().MatchString) + 1
 	if end == 0 || end == len(t.name) || slices.Contains(t.name[:end], "projects") {
 		return errors.New("the URL must have an API version and then a resource, as in https://redis.googleapis.com/v1/projects/…")
 	}
@@ -150,7 +150,7 @@ func (t *Target) cutPrefix() error {
 // cutDomain returns the part of a host name that is before one of the domains.
 func cutDomain(host string, domains ...string) (string, bool) {
 	for _, domain := range domains {
-		if label, ok := strings.CutSuffix(host, "."+domain); ok && hostPattern.MatchString(label) {
+		if label, ok := strings.CutSuffix(host, "."+domain); ok && hostPattern().MatchString(label) {
 			return label, true
 		}
 	}
@@ -176,7 +176,7 @@ func (t *Target) setService(service, universe string) error {
 		return errors.New(message)
 	}
 	label, hasDomain := cutDomain(service, universe, defaultAPIDomain)
-	if !hostPattern.MatchString(label) || (!hasDomain && strings.Contains(label, ".")) {
+	if !hostPattern().MatchString(label) || (!hasDomain && strings.Contains(label, ".")) {
 		return fmt.Errorf("service must be the name of an API, such as redis or redis.%s", defaultAPIDomain)
 	}
 	if t.API != "" && t.API != apiOf(label) {

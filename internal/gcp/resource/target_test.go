@@ -147,7 +147,7 @@ func TestNoNameLeadsToAnotherHost(t *testing.T) {
 		}
 		accepted++
 		link, err := url.Parse("https://" + target.Subdomain + ".googleapis.com/" + target.Path())
-		if err != nil || !hostPattern.MatchString(target.Subdomain) || link.Host != target.Subdomain+".googleapis.com" || link.RawQuery+link.Fragment != "" {
+		if err != nil || !hostPattern().MatchString(target.Subdomain) || link.Host != target.Subdomain+".googleapis.com" || link.RawQuery+link.Fragment != "" {
 			t.Fatalf("%q leads to %v (%v)", &name, link, err)
 		}
 	}

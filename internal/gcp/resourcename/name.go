@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"terraform-provider-readiness/internal/input"
 )
 
 // Name identifies a resource. Two complete Names of one resource are equal, unless one has the
@@ -29,19 +30,19 @@ type Place struct{ Project, Location string }
 type Defaults struct{ Project, Region, Zone string }
 
 var (
-	namePattern = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,96}[a-z0-9])?$`)
+	namePattern = input.LazyRegexp(`^[a-z0-9]([-a-z0-9]{0,96}[a-z0-9])?$`)
 	// The id of a legacy project starts with a domain and a colon.
-	projectPattern = regexp.MustCompile(`^([a-z0-9][-a-z0-9.]{0,62}:)?[a-z0-9][-a-z0-9]{0,62}$`)
-	numberPattern  = regexp.MustCompile(`^[0-9]+$`)
+	projectPattern = input.LazyRegexp(`^([a-z0-9][-a-z0-9.]{0,62}:)?[a-z0-9][-a-z0-9]{0,62}$`)
+	numberPattern  = input.LazyRegexp(`^[0-9]+$`)
 	// locationLink matches the id or self link of a region or zone.
-	locationLink = regexp.MustCompile(`(?:^|/)(?:regions|zones|locations)/([^/]+)$`)
-	zonePattern  = regexp.MustCompile(`-[a-z]$|-ai[0-9]+[a-z]$`)
+	locationLink = input.LazyRegexp(`(?:^|/)(?:regions|zones|locations)/([^/]+)$`)
+	zonePattern  = input.LazyRegexp(`-[a-z]$|-ai[0-9]+[a-z]$`)
 )
 
 // Parse parses a Terraform id, a self link, a relative name or a bare name as one of the wanted kinds. Parts that the
 // text leaves out stay empty, for Resolve to fill in. A bare name is accepted only if exactly one kind is wanted.
 func Parse(text string, wanted ...Kind) (Name, error) {
-	if namePattern.MatchString(text) {
+	if namePattern().MatchString(text) {
 		if len(wanted) != 1 {
 			return Name{}, fmt.Errorf("%q does not say what kind of resource it names: pass its id or self link", text)
 		}
@@ -71,22 +72,22 @@ func ParseLink(link string) (Name, bool) {
 	}
 	var name Name
 	if len(rest) > 2 && rest[0] == "projects" {
-		if name.Project, rest = rest[1], rest[2:]; !projectPattern.MatchString(name.Project) {
+		if name.Project, rest = rest[1], rest[2:]; !projectPattern().MatchString(name.Project) {
 			return Name{}, false
 		}
 	}
 	switch {
 	case len(rest) > 2 && rest[0] == Global:
 		name.Scope, rest = Global, rest[1:]
-	case len(rest) > 3 && slices.Contains([]string{Regions, Zones, Locations}, rest[0]) && namePattern.MatchString(rest[1]):
+	case len(rest) > 3 && slices.Contains([]string{Regions, Zones, Locations}, rest[0]) && namePattern().MatchString(rest[1]):
 		name.Scope, rest = rest[0]+"/"+rest[1], rest[2:]
 	case name.Project == "":
 		return Name{}, false
 	}
-	if len(rest) == 4 && Kind(rest[0]) == Clusters && Kind(rest[2]) == NodePools && namePattern.MatchString(rest[1]) {
+	if len(rest) == 4 && Kind(rest[0]) == Clusters && Kind(rest[2]) == NodePools && namePattern().MatchString(rest[1]) {
 		name.Cluster, rest = rest[1], rest[2:]
 	}
-	if len(rest) != 2 || rest[0] == "" || !namePattern.MatchString(rest[1]) {
+	if len(rest) != 2 || rest[0] == "" || !namePattern().MatchString(rest[1]) {
 		return Name{}, false
 	}
 	name.Kind, name.Name = Kind(rest[0]), rest[1]
@@ -155,7 +156,7 @@ func scopeOf(kind Kind, location string) string {
 		return Global
 	case kind.allowedIn(Locations):
 		return Locations + "/" + location
-	case zonePattern.MatchString(location):
+	case zonePattern().MatchString(location):
 		return Zones + "/" + location
 	default:
 		return Regions + "/" + location
@@ -191,12 +192,12 @@ func (n Name) segments() []string {
 // MaybeSameProject reports whether a and b can be one project: they are equal, or one is an
 // id and the other a number.
 func MaybeSameProject(a, b string) bool {
-	return a == b || numberPattern.MatchString(a) != numberPattern.MatchString(b)
+	return a == b || numberPattern().MatchString(a) != numberPattern().MatchString(b)
 }
 
 // CheckProject validates a project's id or number.
 func CheckProject(project string) error {
-	if !projectPattern.MatchString(project) {
+	if !projectPattern().MatchString(project) {
 		return fmt.Errorf("%q is not a project's id or number: pass the project_id of a google_project", project)
 	}
 	return nil
@@ -204,7 +205,7 @@ func CheckProject(project string) error {
 
 // locationName returns the name of a zone or region, given its name, id or self link.
 func locationName(location string) string {
-	if match := locationLink.FindStringSubmatch(location); match != nil {
+	if match := locationLink().FindStringSubmatch(location); match != nil {
 		return match[1]
 	}
 	return location
@@ -212,7 +213,7 @@ func locationName(location string) string {
 
 // CheckLocation validates the name, id or self link of a zone or region.
 func CheckLocation(location string) error {
-	if !namePattern.MatchString(locationName(location)) {
+	if !namePattern().MatchString(locationName(location)) {
 		return fmt.Errorf("%q is not the name of a region or zone, such as us-central1 or us-central1-a", location)
 	}
 	return nil
@@ -220,7 +221,7 @@ func CheckLocation(location string) error {
 
 // CheckZone validates the name of a zone.
 func CheckZone(zone string) error {
-	if !namePattern.MatchString(zone) || !zonePattern.MatchString(zone) {
+	if !namePattern().MatchString(zone) || !zonePattern().MatchString(zone) {
 		return fmt.Errorf("%q is not the name of a zone, such as us-central1-a", zone)
 	}
 	return nil
@@ -228,7 +229,7 @@ func CheckZone(zone string) error {
 
 // CheckName validates a resource's bare name.
 func CheckName(name string) error {
-	if !namePattern.MatchString(name) {
+	if !namePattern().MatchString(name) {
 		return fmt.Errorf("%q is not a name: use only lower-case letters, digits and hyphens", name)
 	}
 	return nil
@@ -247,4 +248,4 @@ func Path(segments ...string) string {
 }
 
 // IsNumber reports whether text is all digits, as a project's number is.
-func IsNumber(text string) bool { return numberPattern.MatchString(text) }
+func IsNumber(text string) bool { return numberPattern().MatchString(text) }

@@ -33,7 +33,7 @@ func parseConnectionName(text string) (name Name, region string, ok bool) {
 		return Name{}, "", false
 	}
 	name = Name{Project: strings.Join(parts[:len(parts)-2], ":"), Kind: SQLInstances, Name: parts[len(parts)-1]}
-	return name, parts[len(parts)-2], projectPattern.MatchString(name.Project) && namePattern.MatchString(name.Name)
+	return name, parts[len(parts)-2], projectPattern().MatchString(name.Project) && namePattern().MatchString(name.Name)
 }
 
 // ConnectionRegion returns the region in a Cloud SQL connection name, or "" for any other text.

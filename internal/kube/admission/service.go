@@ -2,11 +2,11 @@ package admission
 
 import (
 	"context"
-	"regexp"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/kube/status"
 	"terraform-provider-readiness/internal/wait"
@@ -16,13 +16,13 @@ var (
 	services = kube.BuiltIn("v1", "Service", "services", true)
 
 	// failedServiceCall captures the name and namespace of the Service that the server could not call.
-	failedServiceCall = regexp.MustCompile(`^Internal error occurred: failed calling webhook "[^"]+": (?:failed to call webhook: )?Post "https://([a-z0-9-]+)\.([a-z0-9-]+)\.svc[:/?"]`)
+	failedServiceCall = input.LazyRegexp(`^Internal error occurred: failed calling webhook "[^"]+": (?:failed to call webhook: )?Post "https://([a-z0-9-]+)\.([a-z0-9-]+)\.svc[:/?"]`)
 )
 
 // explainService adds to the verdict on a failed call why the webhook's Service has no ready Pod.
 // It adds nothing if there is a ready Pod, or if the Service and its Pods cannot be read.
 func explainService(ctx context.Context, client *kube.Client, run dryRun, verdict wait.Verdict) wait.Verdict {
-	parts := failedServiceCall.FindStringSubmatch(kube.StatusOf(run.err).Message)
+	parts := failedServiceCall().FindStringSubmatch(kube.StatusOf(run.err).Message)
 	if parts == nil {
 		return verdict
 	}

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/kube/status"
 	"terraform-provider-readiness/internal/wait"
@@ -16,11 +17,11 @@ import (
 // The API server names who refused only in its message. The patterns are anchored, so
 // that text in one webhook's message is not mistaken for another's denial.
 var (
-	webhookDenial  = regexp.MustCompile(`(?s)^admission webhook "([^"]+)" denied the request:? ?(.*)$`)
-	policyDenial   = regexp.MustCompile(`(?s)^\S+ (?:"[^"]*" )?is forbidden: ValidatingAdmissionPolicy '([^']+)'(?: with binding '[^']+')? denied request: (.*)$`)
-	webhookFailure = regexp.MustCompile(`(?s)^Internal error occurred: failed calling webhook "([^"]+)": (?:failed to call webhook: )?(?:Post "[^"]*": )?(.*)$`)
+	webhookDenial  = input.LazyRegexp(`(?s)^admission webhook "([^"]+)" denied the request:? ?(.*)$`)
+	policyDenial   = input.LazyRegexp(`(?s)^\S+ (?:"[^"]*" )?is forbidden: ValidatingAdmissionPolicy '([^']+)'(?: with binding '[^']+')? denied request: (.*)$`)
+	webhookFailure = input.LazyRegexp(`(?s)^Internal error occurred: failed calling webhook "([^"]+)": (?:failed to call webhook: )?(?:Post "[^"]*": )?(.*)$`)
 	// policyError is a policy that refuses everything because it cannot be evaluated.
-	policyError = regexp.MustCompile(`(?s)^(?:failed to configure (?:binding|policy)|compilation error|expression '.*' resulted in error)`)
+	policyError = input.LazyRegexp(`(?s)^(?:failed to configure (?:binding|policy)|compilation error|expression '.*' resulted in error)`)
 	// generatedSuffix is what the server adds to a generateName.
 	generatedSuffix = `[bcdfghjklmnpqrstvwxz2456789]{5}`
 )
@@ -55,17 +56,17 @@ func (a Admission) judge(ctx context.Context, r dryRun) wait.Verdict {
 // may be about an object that does not exist yet, or from a webhook whose caches are still empty.
 func (a Admission) judgeRejection(r dryRun) wait.Verdict {
 	response := kube.StatusOf(r.err)
-	if parts := webhookFailure.FindStringSubmatch(response.Message); parts != nil {
+	if parts := webhookFailure().FindStringSubmatch(response.Message); parts != nil {
 		return r.judgeCallFailure(parts[1], parts[2])
 	}
-	what, parts := "webhook", webhookDenial.FindStringSubmatch(response.Message)
+	what, parts := "webhook", webhookDenial().FindStringSubmatch(response.Message)
 	if parts == nil {
-		what, parts = "policy", policyDenial.FindStringSubmatch(response.Message)
+		what, parts = "policy", policyDenial().FindStringSubmatch(response.Message)
 	}
 	switch {
 	case parts == nil:
 		return r.judgeServerRejection(response)
-	case what == "policy" && policyError.MatchString(parts[2]):
+	case what == "policy" && policyError().MatchString(parts[2]):
 		return wait.Pendingf("policy %q cannot be evaluated for %s: %s", parts[1], r, r.quote(parts[2])).
 			Hintf("Check the policy's expressions, and that its parameters exist.")
 	case parts[1] == a.DeniedBy:
@@ -135,9 +136,9 @@ func (r dryRun) judgeServerRejection(response metav1.Status) wait.Verdict {
 
 var (
 	// currentTime matches the time in a certificate error.
-	currentTime = regexp.MustCompile(`current time \S+ `)
+	currentTime = input.LazyRegexp(`current time \S+ `)
 	// connectionDetails matches socket addresses and stream numbers, which differ for each call.
-	connectionDetails = regexp.MustCompile(`(read|write) tcp \S+->\S+ |stream ID \d+; |LastStreamID=\d+, `)
+	connectionDetails = input.LazyRegexp(`(read|write) tcp \S+->\S+ |stream ID \d+; |LastStreamID=\d+, `)
 )
 
 // quote makes a message about the sample suitable for a reason, and the same in every check.
@@ -150,5 +151,5 @@ func (r dryRun) quote(message string) string {
 		prefix = strings.ToValidUTF8(prefix[:min(len(prefix), 58)], "")
 		message = regexp.MustCompile(regexp.QuoteMeta(prefix)+generatedSuffix).ReplaceAllLiteralString(message, prefix+"*")
 	}
-	return wait.OneLine(currentTime.ReplaceAllString(connectionDetails.ReplaceAllString(message, ""), "the time "))
+	return wait.OneLine(currentTime().ReplaceAllString(connectionDetails().ReplaceAllString(message, ""), "the time "))
 }

@@ -3,10 +3,8 @@ package apiserver
 import (
 	"encoding/json"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,9 +36,7 @@ func StatusError(code int, body []byte) *apierrors.StatusError {
 }
 
 // startingOrStopping matches the 429s that a server sends briefly while it starts or stops.
-var startingOrStopping = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`storage is \(re\)initializing|apiserver hasn't been fully initialized|apiserver is shutting down`)
-})
+var startingOrStopping = input.LazyRegexp(`storage is \(re\)initializing|apiserver hasn't been fully initialized|apiserver is shutting down`)
 
 // IsStartingOrStopping reports whether the body of a failed /readyz says that the server has not
 // finished starting, or is shutting down. Other checks, such as etcd's, can fail on a running server.
@@ -50,7 +46,7 @@ func IsStartingOrStopping(body []byte) bool {
 	})
 }
 
-var failingCheck = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\[-\](\S+) failed`) })
+var failingCheck = input.LazyRegexp(`(?m)^\[-\](\S+) failed`)
 
 func failingChecks(body []byte) []string {
 	var names []string

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"sync"
@@ -86,9 +85,7 @@ func newConfigCommand(argv []string) *program.Program[*clientcmdapi.Config] {
 }
 
 // safeToQuote matches the parts of client-go's errors that cannot hold a secret.
-var safeToQuote = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`line \d+|duplicate name "[^"]*"|illegal base64 data|cannot unmarshal \w+ into Go struct field [\w.-]+`)
-})
+var safeToQuote = input.LazyRegexp(`line \d+|duplicate name "[^"]*"|illegal base64 data|cannot unmarshal \w+ into Go struct field [\w.-]+`)
 
 // ParseKubeconfig reads a kubeconfig's text. Its error quotes no value from it.
 func ParseKubeconfig(text string) (*clientcmdapi.Config, error) {

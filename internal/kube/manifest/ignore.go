@@ -3,17 +3,18 @@ package manifest
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"terraform-provider-readiness/internal/input"
 )
 
-var fieldPath = regexp.MustCompile(`^[^\s.\[\]"']+(?:\.[^\s.\[\]"']+|\[(?:\*|\d+|\w+=[^\]"']+)\])*$`)
+var fieldPath = input.LazyRegexp(`^[^\s.\[\]"']+(?:\.[^\s.\[\]"']+|\[(?:\*|\d+|\w+=[^\]"']+)\])*$`)
 
 // CheckFieldPath refuses what is not a path that Match can ignore. A path is field names joined
 // by dots. It goes through every item of a list, unless it selects items as Match's reasons do.
 func CheckFieldPath(path string) error {
-	if !fieldPath.MatchString(strings.TrimPrefix(path, ".")) {
+	if !fieldPath().MatchString(strings.TrimPrefix(path, ".")) {
 		return fmt.Errorf(`%q is not a path such as "spec.replicas" or "spec.template.spec.containers[name=web].image"`, path)
 	}
 	return nil

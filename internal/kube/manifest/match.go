@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/kube/status"
 	"terraform-provider-readiness/internal/wait"
 )
@@ -212,12 +212,12 @@ func (m matcher) scalar(want, live any, parent, name string) *difference {
 var unwrap = strings.NewReplacer("\n", "", "\r", "")
 
 // shortQuantity excludes exponents so large that a comparison would take minutes.
-var shortQuantity = regexp.MustCompile(`^[+-]?[0-9.]{1,40}([eE][+-]?[0-9]{1,2}|[a-zA-Z]{0,2})$`)
+var shortQuantity = input.LazyRegexp(`^[+-]?[0-9.]{1,40}([eE][+-]?[0-9]{1,2}|[a-zA-Z]{0,2})$`)
 
 // sameQuantity reports whether two quantities have the same value. If rounded is set, it also accepts a
 // live value b that is the wanted value a rounded up to a thousandth.
 func sameQuantity(a, b string, rounded bool) bool {
-	if !shortQuantity.MatchString(a) || !shortQuantity.MatchString(b) {
+	if !shortQuantity().MatchString(a) || !shortQuantity().MatchString(b) {
 		return false
 	}
 	x, errX := resource.ParseQuantity(a)

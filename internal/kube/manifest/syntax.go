@@ -1,44 +1,45 @@
 package manifest
 
 import (
-	"regexp"
 	"sort"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"terraform-provider-readiness/internal/input"
 )
 
 // maxSearched is the largest document that is parsed again to find the line of an error.
 const maxSearched = 1 << 20
 
 var (
-	parserMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
+	parserMessage = input.LazyRegexp(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
 	// For the errors that inBlock and inFlow match, the parser gives the line on which the enclosing value
 	// starts, counted from 0.
-	inBlock       = regexp.MustCompile(`^did not find expected (key|'-' indicator)`)
-	inFlow        = regexp.MustCompile(`^did not find expected (',' or|node content|<document start>)|^found undefined tag handle`)
-	unknownAnchor = regexp.MustCompile(`(?s)^unknown anchor '(.*)' referenced$`)
+	inBlock       = input.LazyRegexp(`^did not find expected (key|'-' indicator)`)
+	inFlow        = input.LazyRegexp(`^did not find expected (',' or|node content|<document start>)|^found undefined tag handle`)
+	unknownAnchor = input.LazyRegexp(`(?s)^unknown anchor '(.*)' referenced$`)
 )
 
 // syntaxError adds the document and line to the parser's error. Only one of the parser's messages
 // quotes the input, an unknown anchor. It is replaced, since that may be a password that starts with *.
 func syntaxError(doc document, err error) error {
-	parts := parserMessage.FindStringSubmatch(err.Error())
+	parts := parserMessage().FindStringSubmatch(err.Error())
 	if parts == nil {
 		return doc.Errorf("this is not valid YAML")
 	}
 	at, problem := doc.Position, parts[2]
-	if anchor := unknownAnchor.FindStringSubmatch(problem); anchor != nil {
+	if anchor := unknownAnchor().FindStringSubmatch(problem); anchor != nil {
 		at = doc.at(max(0, strings.Index(doc.text, "*"+anchor[1])))
 		return at.Errorf("an alias has no anchor in this document; put a value that starts with * in quotes")
 	}
 	switch line, _ := strconv.Atoi(parts[1]); {
 	case strings.Contains(problem, "control characters"):
 		at = doc.at(max(0, strings.IndexFunc(doc.text, isControl)))
-	case (inBlock.MatchString(problem) || strings.Contains(problem, "tab character")) && len(doc.text) <= maxSearched:
+	case (inBlock().MatchString(problem) || strings.Contains(problem, "tab character")) && len(doc.text) <= maxSearched:
 		at.Line += firstLineToFail(doc.text, err)
-	case inBlock.MatchString(problem), inFlow.MatchString(problem):
+	case inBlock().MatchString(problem), inFlow().MatchString(problem):
 		at.Line += line
 	default:
 		at.Line += max(0, line-1)
