@@ -126,10 +126,14 @@ func (c *cluster) namespace() (string, error) {
 }
 
 func (c *cluster) create(o objects) error {
+	return c.putEach(o.namespace, o.count, func(index int) string { return o.yaml(fmt.Sprint(index)) })
+}
+
+func (c *cluster) putEach(namespace string, count int, yaml func(index int) string) error {
 	var group errgroup.Group
 	group.SetLimit(4)
-	for index := range o.count {
-		group.Go(func() error { return c.put(o.namespace, o.yaml(fmt.Sprint(index))) })
+	for index := range count {
+		group.Go(func() error { return c.put(namespace, yaml(index)) })
 	}
 	return group.Wait()
 }
@@ -162,10 +166,4 @@ func (c *cluster) requests(user string, since time.Time) ([]controlplane.AuditEv
 		}
 	}
 	return requests, err
-}
-
-// startAgain starts a killed server, and returns when /readyz was first seen to be ok.
-func (c *cluster) startAgain() (time.Time, error) {
-	err := c.Start(c.lab.ctx)
-	return time.Now(), err
 }

@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"terraform-provider-readiness/internal/cmd/bench/report"
 	"terraform-provider-readiness/internal/sandbox/controlplane"
 	"terraform-provider-readiness/internal/sandbox/tools"
 )
@@ -48,9 +47,8 @@ func (l *lab) faults() []fault {
 	)
 }
 
-func faults(l *lab) (report.Row, error) {
+func faults(l *lab) ([]figure, error) {
 	allFaults := l.faults()
-	row := report.Row{Measure: "faults survived", Target: fmt.Sprintf("%[1]d of %[1]d", len(allFaults))}
 	outcomes := make([][]outcome, len(allFaults))
 	var group errgroup.Group
 	for i, f := range allFaults {
@@ -66,19 +64,23 @@ func faults(l *lab) (report.Row, error) {
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return row, err
+		return nil, err
 	}
-	for w, waiter := range waiters {
-		var losses []string
+	losses := make([][]string, len(waiters))
+	for w := range waiters {
 		for i, f := range allFaults {
 			if outcomes[i][w] != survived {
-				losses = append(losses, fmt.Sprintf("%s: %s", f.name, outcomes[i][w]))
+				losses[w] = append(losses[w], fmt.Sprintf("%s: %s", f.name, outcomes[i][w]))
 			}
 		}
-		row.Add(waiter.name, fmt.Sprintf("%d of %d", len(allFaults)-len(losses), len(allFaults)), strings.Join(losses, "; "))
-		row.Met = row.Met || (w == 0 && len(losses) == 0)
 	}
-	return row, l.ctx.Err()
+	detail := byWaiter(func(w int) string {
+		if len(losses[w]) == 0 {
+			return "0"
+		}
+		return fmt.Sprintf("%d (%s)", len(losses[w]), strings.Join(losses[w], "; "))
+	})
+	return []figure{{"faults", float64(len(losses[0])), fmt.Sprintf("of %d: %s", len(allFaults), detail)}}, l.ctx.Err()
 }
 
 // forEach does something for all items at once, and returns the results in order.
@@ -134,7 +136,7 @@ func downAtStart(c *cluster) ([]outcome, error) {
 	if err := beginAll(attempts); err != nil {
 		return nil, err
 	}
-	if _, err := c.startAgain(); err != nil {
+	if err := c.Start(c.lab.ctx); err != nil {
 		return nil, err
 	}
 	return makeAllReady(attempts)
@@ -147,7 +149,7 @@ func restartMidWait(c *cluster) ([]outcome, error) {
 	}
 	c.Kill()
 	c.lab.sleep(faultLength)
-	if _, err := c.startAgain(); err != nil {
+	if err := c.Start(c.lab.ctx); err != nil {
 		return nil, err
 	}
 	return makeAllReady(attempts)

@@ -24,11 +24,35 @@ var sources = map[string]string{
 	"time":       "hashicorp/time",
 }
 
+// settings are the same for every experiment.
+type settings struct {
+	cli cli.CLI
+	// tfready is the path of the built provider.
+	tfready string
+	seed    uint64
+	quick   bool
+}
+
+// rounds returns how often to repeat a measurement.
+func (s settings) rounds(usual int) int {
+	if s.quick {
+		return 1
+	}
+	return usual
+}
+
+// size returns how many objects or files to measure on.
+func (s settings) size(usual int) int {
+	if s.quick {
+		return usual / 10
+	}
+	return usual
+}
+
 // lab owns the servers and commands of one experiment, and ends them. Its methods may be called concurrently.
 type lab struct {
-	ctx  context.Context
-	cli  cli.CLI
-	seed uint64
+	settings
+	ctx context.Context
 
 	mu       sync.Mutex
 	cleanups []func()
@@ -54,8 +78,8 @@ func (l *lab) close() error {
 	return nil
 }
 
-// random returns the same numbers for the same seed and stream.
-func (l *lab) random(stream int) *rand.Rand { return rand.New(rand.NewPCG(l.seed, uint64(stream))) }
+// random returns the same numbers for the same seed.
+func (l *lab) random() *rand.Rand { return rand.New(rand.NewPCG(l.seed, 0)) }
 
 // sleep returns early if the row has run out of time, and the step after it then fails.
 func (l *lab) sleep(d time.Duration) {

@@ -3,36 +3,37 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
 	"strconv"
 	"strings"
 
-	"terraform-provider-readiness/internal/cmd/bench/report"
 	"terraform-provider-readiness/internal/sandbox/cli"
 	"terraform-provider-readiness/internal/sandbox/tools"
 )
 
 // prepare gets and builds every program, so that no row includes that time, and describes them and the machine.
-func prepare(ctx context.Context, c cli.CLI) (string, error) {
-	if _, err := tools.Readiness(); err != nil {
+func (s *settings) prepare(ctx context.Context) (string, error) {
+	clis, err := cli.Selection()
+	if err != nil {
+		return "", err
+	}
+	s.cli = clis[0]
+	if s.tfready, err = tools.Readiness(); err != nil {
 		return "", err
 	}
 	var versions []string
-	for _, program := range append([]tools.Program{c.Program, tools.APIServer, tools.Etcd, tools.Kubectl}, peerProviders...) {
+	for _, program := range append([]tools.Program{s.cli.Program, tools.APIServer, tools.Etcd, tools.Kubectl}, peerProviders...) {
 		if _, err := program.Path(ctx); err != nil {
 			return "", err
 		}
-		versions = append(versions, program.Name+" "+cmp.Or(os.Getenv(program.Variable), program.Version))
+		versions = append(versions, strings.TrimPrefix(program.Name, "terraform-")+" "+cmp.Or(os.Getenv(program.Variable), program.Version))
 	}
-	memory := "unknown"
-	if bytes, err := procBytes("/proc/meminfo", "MemTotal"); err == nil {
-		memory = report.Megabytes(bytes)
-	}
-	return fmt.Sprintf("Machine: %s/%s, %d cores (%s), memory %s\nPrograms: %s, %s\n",
-		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), cmp.Or(procField("/proc/cpuinfo", "model name"), "model unknown"), memory,
-		runtime.Version(), strings.Join(versions, ", ")), nil
+	model := cmp.Or(procField("/proc/cpuinfo", "model name"), "model unknown")
+	return fmt.Sprintf("One run on %s/%s with %d cores (%s), which all programs shared: %s, %s.\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), model, runtime.Version(), strings.Join(versions, ", ")), nil
 }
 
 func loadAverage() string {
@@ -41,18 +42,14 @@ func loadAverage() string {
 	return cmp.Or(lastMinute, "unknown")
 }
 
-// peakMemory returns the peak resident memory of a running process. The figure in rusage is no use
-// here, because a child inherits its parent's peak.
-func peakMemory(pid int) (int64, error) {
-	return procBytes(fmt.Sprintf("/proc/%d/status", pid), "VmHWM")
-}
+var errNoMemory = errors.New("peak memory is read from /proc, which only Linux has")
 
-func procBytes(path, name string) (int64, error) {
-	kilobytes, err := strconv.ParseInt(strings.TrimSuffix(procField(path, name), " kB"), 10, 64)
-	if err != nil {
-		return 0, fmt.Errorf("there is no %s in %s, which only Linux has", name, path)
-	}
-	return kilobytes << 10, nil
+// peakMemory returns the peak resident memory of a running process in bytes, or 0. The figure in
+// rusage is no use here, because a child inherits its parent's peak.
+func peakMemory(pid int) int64 {
+	field := procField(fmt.Sprintf("/proc/%d/status", pid), "VmHWM")
+	kilobytes, _ := strconv.ParseInt(strings.TrimSuffix(field, " kB"), 10, 64)
+	return kilobytes << 10
 }
 
 // procField returns the value of a "name: value" line, or nothing.

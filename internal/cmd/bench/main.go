@@ -1,6 +1,7 @@
-// Command bench measures the provider against its peers and its targets, and fails if it misses one.
+// Command bench measures the provider beside its peers, and prints the table of the performance guide.
+// It fails if a figure is worse than its limit in limits.go, and lists the goals that are not met.
 //
-//	bench [-seed N] [-misses] [ROW...]
+//	bench [-seed N] [-quick] [-misses] [ROW...]
 package main
 
 import (
@@ -15,60 +16,46 @@ import (
 	"time"
 
 	"terraform-provider-readiness/internal/cmd/bench/corpus"
-	"terraform-provider-readiness/internal/cmd/bench/report"
-	"terraform-provider-readiness/internal/sandbox/cli"
 )
 
 // rowLimit ends a row that hangs.
-const rowLimit = 8 * time.Minute
+const rowLimit = 5 * time.Minute
 
 const corpusRow = "corpus"
 
-// experiment makes one row. Its error means that it could not measure, not that a target was missed.
+// experiment makes one row. Its error means that it could not measure, not that a figure is bad.
 type experiment struct {
 	name    string
-	measure func(*lab) (report.Row, error)
+	measure func(*lab) ([]figure, error)
 }
 
-// stages run one after another. The experiments of one stage run together, so they mostly idle.
+// stages run one after another. The experiments of one stage run together, so all but one mostly wait.
 var stages = [][]experiment{
-	{{"stack", stack}},
-	{{"latency", latency}},
-	{{"outage", outage}, {"idle", idle}, {"google", googleQuota}},
-	{{"restart", restart}},
+	{{"stack", stack}, {"idle", idle}},
 	{{"faults", faults}},
+	{{"latency", latency}, {"outage", outage}},
+	{{"settled", settled}},
 	{{"selector", selector}},
-	{{"manifest", manifest}},
-	{{"spread", spread}, {"arrival", arrival}, {"unrelated", unrelated}},
+	{{"deployments", manyDeployments}},
 	{{"refresh", refresh}},
-	{{"gates", manyGates}},
+	{{"relay", relay}},
+	{{"command", waitFromAShell}},
 	{{"start", start}},
 	{{"scan", scanSpeed}},
-	{{"relay", relayThroughput}},
-	{{"relay-30ms", relayThroughputDistant}},
-	{{"hold", relayHold}},
-	{{"slots", slots}},
-	{{"soak", soak}},
 }
 
 func main() {
-	if os.Getenv(serveVariable) != "" {
-		exitOn(serveInspected())
-		return
-	}
+	var s settings
 	misses := flag.Bool("misses", false, "list the objects that the status rules judge wrongly")
-	seed := flag.Uint64("seed", 1, "the seed of every random order and pause")
+	flag.Uint64Var(&s.seed, "seed", 1, "the seed of every random order and pause")
+	flag.BoolVar(&s.quick, "quick", false, "only see that the rows run, with one round and small sizes; the figures mean nothing")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "usage: bench [flags] [ROW...]\nrows: %s\n", strings.Join(rowNames(), " "))
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	exitOn(runRows(flag.Args(), *seed, *misses))
-}
-
-func exitOn(err error) {
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "bench:", err)
+	if err := runRows(flag.Args(), s, *misses); err != nil {
+		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
@@ -98,13 +85,13 @@ func choose(names []string) ([][]experiment, error) {
 	return chosen, nil
 }
 
-func runRows(names []string, seed uint64, listMisses bool) error {
+func runRows(names []string, s settings, listMisses bool) error {
 	chosen, err := choose(names)
 	if err != nil {
 		return err
 	}
 	if len(chosen) > 0 {
-		err = runStages(chosen, seed)
+		err = runStages(chosen, s)
 	}
 	if len(names) == 0 || slices.Contains(names, corpusRow) {
 		err = errors.Join(err, corpus.Run(os.Stdout, listMisses))
@@ -112,48 +99,51 @@ func runRows(names []string, seed uint64, listMisses bool) error {
 	return err
 }
 
-func runStages(chosen [][]experiment, seed uint64) error {
-	clis, err := cli.Selection()
+// runStages writes Markdown to standard output, and everything else to standard error.
+func runStages(chosen [][]experiment, s settings) error {
+	machine, err := s.prepare(context.Background())
 	if err != nil {
 		return err
 	}
-	heading, err := prepare(context.Background(), clis[0])
-	if err != nil {
-		return err
-	}
-	fmt.Printf("%sSeed %d. A ratio is to the first line of its row, unless it says otherwise.\n\n", heading, seed)
+	fmt.Printf("%sSeed %d. The load average was %s at the start.\n\n%s", machine, s.seed, loadAverage(), tableHeading)
 
 	began := time.Now()
-	var missed []string
+	var all []figure
 	for _, stage := range chosen {
-		load := loadAverage()
-		texts, met := make([]string, len(stage)), make([]bool, len(stage))
+		figures := make([][]figure, len(stage))
+		errs := make([]error, len(stage))
 		var group sync.WaitGroup
 		for i, e := range stage {
-			group.Go(func() { texts[i], met[i] = e.run(clis[0], seed) })
+			group.Go(func() { figures[i], errs[i] = e.run(s) })
 		}
 		group.Wait()
 		for i, e := range stage {
-			fmt.Printf("%s  load average %s before, %s after\n\n", texts[i], load, loadAverage())
-			if !met[i] {
-				missed = append(missed, e.name)
+			for _, f := range figures[i] {
+				fmt.Print(f.line(e.name))
 			}
+			all = append(all, figures[i]...)
 		}
+		err = errors.Join(err, errors.Join(errs...))
 	}
-	fmt.Printf("Measured in %v.\n\n", time.Since(began).Round(time.Second))
-	if len(missed) > 0 {
-		return fmt.Errorf("not met: %s", strings.Join(missed, ", "))
+	fmt.Printf("\nThe run took %v.\n", time.Since(began).Round(time.Second))
+	if s.quick {
+		fmt.Println("With -quick these figures mean nothing, and are not judged.")
+		return err
 	}
-	return nil
+	unmet, worse := judge(all)
+	for _, goal := range unmet {
+		fmt.Fprintln(os.Stderr, "Goal not met:", goal)
+	}
+	return errors.Join(err, worse)
 }
 
-func (e experiment) run(c cli.CLI, seed uint64) (text string, met bool) {
+func (e experiment) run(s settings) ([]figure, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), rowLimit)
 	defer cancel()
-	l := &lab{ctx: ctx, cli: c, seed: seed}
-	row, err := e.measure(l)
+	l := &lab{ctx: ctx, settings: s}
+	figures, err := e.measure(l)
 	if err = errors.Join(err, l.close()); err != nil {
-		return fmt.Sprintf("%s: NOT MEASURED: %v\n", e.name, err), false
+		return nil, fmt.Errorf("%s was not measured: %w", e.name, err)
 	}
-	return row.Format(e.name), row.Met
+	return figures, nil
 }

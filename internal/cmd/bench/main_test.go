@@ -7,7 +7,7 @@ import (
 )
 
 func TestRowsAreChosenByName(t *testing.T) {
-	chosen, err := choose([]string{"soak", "google", "idle", corpusRow})
+	chosen, err := choose([]string{"scan", "idle", "stack", corpusRow})
 	var names [][]string
 	for _, stage := range chosen {
 		var together []string
@@ -16,7 +16,7 @@ func TestRowsAreChosenByName(t *testing.T) {
 		}
 		names = append(names, together)
 	}
-	if got, want := fmt.Sprint(names), "[[idle google] [soak]]"; err != nil || got != want {
+	if got, want := fmt.Sprint(names), "[[stack idle] [scan]]"; err != nil || got != want {
 		t.Errorf("got %s and %v, want %s", got, err, want)
 	}
 	if all, err := choose(nil); err != nil || len(all) != len(stages) {

@@ -3,37 +3,31 @@ package main
 import (
 	"fmt"
 	"time"
-
-	"terraform-provider-readiness/internal/cmd/bench/report"
 )
 
-const latencyTrials = 20
-
-func latency(l *lab) (report.Row, error) {
-	row := report.Row{
-		Measure: fmt.Sprintf("from the write that makes an object ready to the end of the wait, median of %d", latencyTrials),
-		Target:  "no later than alekc/kubectl + 10 ms, and 10 times sooner than kubernetes_manifest",
-	}
+// latency times each waiter from the write that makes an object ready to the end of its wait.
+func latency(l *lab) ([]figure, error) {
 	c, err := l.cluster()
 	if err != nil {
-		return row, err
+		return nil, err
 	}
 	medians := map[string]time.Duration{}
 	for _, w := range waiters {
-		delays, err := delaysOf(c, w)
+		delays, err := delaysOf(c, w, l.rounds(20))
 		if err != nil {
-			return row, fmt.Errorf("%s: %w", w.name, err)
+			return nil, fmt.Errorf("%s: %w", w.name, err)
 		}
-		medians[w.name] = report.Median(delays)
-		row.Add(w.name, report.Spread(delays), report.Ratio(medians[w.name], medians[gateWaiter.name]))
+		medians[w.name] = median(delays)
 	}
 	ours := medians[gateWaiter.name]
-	row.Met = ours <= medians[alekcWaiter.name]+10*time.Millisecond && 10*ours <= medians[manifestWaiter.name]
-	return row, nil
+	return []figure{
+		{"latency", milliseconds(ours - medians[alekcWaiter.name]), byWaiter(func(i int) string { return duration(medians[waiters[i].name]) })},
+		against("latency-polling", ours, medians[manifestWaiter.name]),
+	}, nil
 }
 
-func delaysOf(c *cluster, w waiter) ([]time.Duration, error) {
-	a, err := c.attempt(w, task{objects: objects{kind: widgets, count: latencyTrials}})
+func delaysOf(c *cluster, w waiter, trials int) ([]time.Duration, error) {
+	a, err := c.attempt(w, task{objects: objects{kind: widgets, count: trials}})
 	if err != nil {
 		return nil, err
 	}
@@ -42,12 +36,12 @@ func delaysOf(c *cluster, w waiter) ([]time.Duration, error) {
 	}
 	var delays []time.Duration
 	// The pauses cover one second evenly, so a waiter that polls is met in every phase.
-	for trial, phase := range c.lab.random(0).Perm(latencyTrials) {
+	for trial, phase := range c.lab.random().Perm(trials) {
 		index, err := a.awaitWaiting(trial)
 		if err != nil {
 			return nil, err
 		}
-		c.lab.sleep(settleTime + time.Duration(phase)*time.Second/latencyTrials)
+		c.lab.sleep(settleTime + time.Duration(phase)*time.Second/time.Duration(trials))
 		written := time.Now()
 		if err := c.markReady(a.task.objects, index, 1); err != nil {
 			return nil, err
@@ -66,17 +60,16 @@ func delaysOf(c *cluster, w waiter) ([]time.Duration, error) {
 	return delays, a.succeed()
 }
 
-func idle(l *lab) (report.Row, error) {
-	row := report.Row{Measure: "requests in a minute of waiting for one object that does not change", Target: "at most 6"}
+func idle(l *lab) ([]figure, error) {
 	c, err := l.cluster()
 	if err != nil {
-		return row, err
+		return nil, err
 	}
 	var attempts []*attempt
 	for _, w := range waiters {
 		a, err := c.waiting(w, one(widgets))
 		if err != nil {
-			return row, fmt.Errorf("%s: %w", w.name, err)
+			return nil, fmt.Errorf("%s: %w", w.name, err)
 		}
 		attempts = append(attempts, a)
 	}
@@ -86,15 +79,13 @@ func idle(l *lab) (report.Row, error) {
 	var counts []int
 	for _, a := range attempts {
 		if a.Ended() || l.ctx.Err() != nil {
-			return row, a.failure(a.waiter.name + " did not wait for the whole minute")
+			return nil, a.failure(a.waiter.name + " did not wait for the whole minute")
 		}
 		requests, err := c.requests(a.task.namespace, began)
 		if err != nil {
-			return row, err
+			return nil, err
 		}
 		counts = append(counts, len(requests))
-		row.Add(a.waiter.name, fmt.Sprint(len(requests)), report.Ratio(len(requests), counts[0]))
 	}
-	row.Met = counts[0] <= 6
-	return row, nil
+	return []figure{{"idle", float64(counts[0]), byWaiter(func(i int) string { return fmt.Sprint(counts[i]) })}}, nil
 }

@@ -3,12 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"terraform-provider-readiness/internal/cmd/bench/report"
 	"terraform-provider-readiness/internal/sandbox/cli"
 )
 
@@ -53,20 +51,20 @@ func (l *lab) timed(shell *cli.Shell, args ...string) (time.Duration, error) {
 	return time.Since(began), err
 }
 
-// alternate times two things in turn, so that a change in the machine's load affects both.
-func alternate(rounds int, first, second func(round int) (time.Duration, error)) (firsts, seconds []time.Duration, err error) {
-	for round := range rounds {
-		one, err := first(round)
-		if err != nil {
-			return nil, nil, err
+// alternate times some things in turn, so that a change in the machine's load affects them all.
+// It returns the times of each.
+func alternate(rounds int, things ...func() (time.Duration, error)) ([][]time.Duration, error) {
+	times := make([][]time.Duration, len(things))
+	for range rounds {
+		for i, thing := range things {
+			took, err := thing()
+			if err != nil {
+				return nil, err
+			}
+			times[i] = append(times[i], took)
 		}
-		other, err := second(round)
-		if err != nil {
-			return nil, nil, err
-		}
-		firsts, seconds = append(firsts, one), append(seconds, other)
 	}
-	return firsts, seconds, nil
+	return times, nil
 }
 
 // endsWithin reports whether the run ends in time, and kills it if not.
@@ -142,22 +140,20 @@ func indexOf(event cli.Event) (index int, err error) {
 	return index, err
 }
 
-// applyUntilPending starts an apply, and returns once a gate has found its target not ready.
-func (l *lab) applyUntilPending(shell *cli.Shell) (*run, error) {
-	r, err := l.apply(shell)
-	if err != nil {
-		return nil, err
+// span waits for the run to succeed. It returns the time from the start of the first resource whose
+// address has that prefix to the end of the last.
+func (r *run) span(prefix string) (time.Duration, error) {
+	if err := r.succeed(); err != nil {
+		return 0, err
 	}
-	return r, r.await("a gate was pending", func() bool { return progressLines(shell, "pending") > 0 })
+	events := slices.DeleteFunc(r.Outcome().Events, func(e cli.Event) bool {
+		return !strings.HasPrefix(e.Address, prefix) || e.Type != started && e.Type != completed
+	})
+	if len(events) == 0 {
+		return 0, r.failure("the run did not apply " + prefix)
+	}
+	return events[len(events)-1].Time.Sub(events[0].Time), nil
 }
-
-func progressOf(shell *cli.Shell) string {
-	progress, _ := os.ReadFile(shell.ProgressFile) // There is none until a gate has made its first check.
-	return string(progress)
-}
-
-// progressLines counts how often the progress file contains text.
-func progressLines(shell *cli.Shell, text string) int { return strings.Count(progressOf(shell), text) }
 
 // outcome says whether a run survived a fault.
 type outcome string
@@ -181,34 +177,4 @@ func (r *run) outcome() outcome {
 	default:
 		return survived
 	}
-}
-
-// delayAfter returns the outcome and, if the run survived, the time from at until its last resource completed.
-func (r *run) delayAfter(at time.Time) (time.Duration, outcome) {
-	if result := r.outcome(); result != survived {
-		return 0, result
-	}
-	events := r.events(completed)
-	return events[len(events)-1].Time.Sub(at), survived
-}
-
-// trials repeats a trial, and stops at the first one that the run does not survive.
-func trials(count int, trial func(int) (time.Duration, outcome, error)) ([]time.Duration, outcome, error) {
-	var delays []time.Duration
-	for i := range count {
-		delay, result, err := trial(i)
-		if err != nil || result != survived {
-			return nil, result, err
-		}
-		delays = append(delays, delay)
-	}
-	return delays, survived, nil
-}
-
-func addTrials(row *report.Row, label string, delays []time.Duration, result outcome, base time.Duration) {
-	if result != survived {
-		row.Add(label, string(result), "")
-		return
-	}
-	row.Add(label, report.Spread(delays), report.Ratio(report.Median(delays), base))
 }

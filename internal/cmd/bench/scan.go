@@ -4,19 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
-	"syscall"
 	"time"
-
-	"terraform-provider-readiness/internal/cmd/bench/report"
-	"terraform-provider-readiness/internal/sandbox/tools"
 )
 
 const (
-	scanRounds     = 3
 	scanFiles      = 2000
 	filesPerModule = 10
 )
@@ -73,60 +66,68 @@ output "address_NAME" {
 }
 `
 
-// scanSpeed runs the scan command on one root that calls every module, which makes the largest graph.
-func scanSpeed(l *lab) (report.Row, error) {
-	row := report.Row{
-		Measure: fmt.Sprintf("scan on two cores, with a sleep and a race in each file, median of %d", scanRounds),
-		Target:  "2,000 files in 2s; ten times the files in at most 12 times the time and memory",
-	}
-	smallTimes, smallMemory, err := l.timeScan(scanFiles)
+// scanSpeed runs scan and fix on one root that calls every module, which makes the largest graph.
+func scanSpeed(l *lab) ([]figure, error) {
+	files := l.size(scanFiles)
+	var small cost
+	times, err := alternate(l.rounds(3),
+		func() (_ time.Duration, err error) {
+			small, err = l.scan(files)
+			return small.elapsed, err
+		},
+		func() (time.Duration, error) { return l.fix(files) })
 	if err != nil {
-		return row, err
+		return nil, err
 	}
-	largeTimes, largeMemory, err := l.timeScan(10 * scanFiles)
+	large, err := l.scan(10 * files)
 	if err != nil {
-		return row, err
+		return nil, err
 	}
-	small, large := report.Median(smallTimes), report.Median(largeTimes)
-	row.Add("2,000 files", report.Spread(smallTimes), "")
-	row.Add("20,000 files", report.Spread(largeTimes), report.Ratio(large, small))
-	row.Add("2,000 files, peak memory", report.Megabytes(smallMemory), "")
-	row.Add("20,000 files, peak memory", report.Megabytes(largeMemory), report.Ratio(largeMemory, smallMemory)+" the line above")
-	row.Met = small <= 2*time.Second && large <= 12*small && largeMemory <= 12*smallMemory
-	return row, nil
+	if large.memory == 0 {
+		return nil, errNoMemory
+	}
+	scan := median(times[0])
+	memory := fmt.Sprintf("%s MB against %s MB", number(megabytes(large.memory)), number(megabytes(small.memory)))
+	return []figure{
+		{"scan-time", scan.Seconds(), "a sleep and a race in each"},
+		against("scan-growth", large.elapsed, scan),
+		{"scan-memory", ratio(large.memory, small.memory), memory},
+		against("fix", median(times[1]), scan),
+	}, nil
 }
 
-func (l *lab) timeScan(files int) (times []time.Duration, peakBytes int64, err error) {
-	program, err := tools.Readiness()
+// onNewFiles runs tfready on two cores, in a folder that it then returns.
+func (l *lab) onNewFiles(files int, args ...string) (c cost, dir string, err error) {
+	shell, err := l.shell("")
 	if err != nil {
-		return nil, 0, err
+		return c, "", err
 	}
-	dir, err := os.MkdirTemp("", "scan")
+	if err := writeModules(shell.Dir, files); err != nil {
+		return c, "", err
+	}
+	shell.Env["GOMAXPROCS"] = "2"
+	c, err = execute(l.command(shell, l.tfready, args...))
+	return c, shell.Dir, err
+}
+
+func (l *lab) scan(files int) (cost, error) {
+	c, _, err := l.onNewFiles(files, "scan", "-fail-on", "never")
+	if err == nil && strings.Count(c.output, "[sleep]") != files {
+		err = fmt.Errorf("scan did not report the sleep in each of %d files", files)
+	}
+	return c, err
+}
+
+func (l *lab) fix(files int) (time.Duration, error) {
+	c, dir, err := l.onNewFiles(files, "fix")
 	if err != nil {
-		return nil, 0, err
+		return 0, err
 	}
-	defer os.RemoveAll(dir)
-	if err := writeModules(dir, files); err != nil {
-		return nil, 0, err
+	fixed, err := os.ReadFile(filepath.Join(dir, "service0", "part0.tf"))
+	if err == nil && bytes.Contains(fixed, []byte("time_sleep")) {
+		err = fmt.Errorf("fix left a sleep:\n%s", c.output[max(0, len(c.output)-2000):])
 	}
-	for range scanRounds {
-		command := exec.CommandContext(l.ctx, program, "scan", "-fail-on", "never", dir)
-		command.Env = append(os.Environ(), "GOMAXPROCS=2")
-		began := time.Now()
-		output, err := command.Output()
-		times = append(times, time.Since(began))
-		if err != nil {
-			return nil, 0, fmt.Errorf("scan: %w", err)
-		}
-		if !bytes.Contains(output, fmt.Appendf(nil, "Errors: %d. Warnings: 0. Notes: %[1]d. Could not be read: 0.", files)) {
-			return nil, 0, fmt.Errorf("scan did not report a sleep and a race in each of %d files", files)
-		}
-		peakBytes = max(peakBytes, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-	}
-	if runtime.GOOS == "linux" {
-		peakBytes *= 1024 // Linux counts in KiB, and macOS in bytes.
-	}
-	return times, peakBytes, nil
+	return c.elapsed, err
 }
 
 func writeModules(dir string, files int) error {

@@ -1,57 +1,49 @@
 package main
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
-	"terraform-provider-readiness/internal/cmd/bench/report"
-	"terraform-provider-readiness/internal/sandbox/tools"
+	"golang.org/x/sync/errgroup"
+
+	"terraform-provider-readiness/internal/sandbox/controlplane"
 )
 
-// selection is what one wait for a selector cost.
+const everyObject = "-label_selector=app=web"
+
+// selection is what one wait for a selector cost. Its elapsed time runs from the first object turning ready.
 type selection struct {
-	// took runs from the first object turning ready, and late from the last.
-	took, late, processor time.Duration
-	memory                int64
-	requests              int
+	cost
+	requests int
 }
 
-func selector(l *lab) (report.Row, error) {
-	row := report.Row{
-		Measure: "one selector over objects that turn ready one by one, as fast as one client can write",
-		Target:  "time and peak memory at most 12 times those for 500, and under 300 MB",
-	}
+func selector(l *lab) ([]figure, error) {
 	c, err := l.cluster()
 	if err != nil {
-		return row, err
+		return nil, err
 	}
-	// The small run is short enough for noise to matter, so the middle one of three counts.
-	var runs []selection
-	for _, count := range []int{500, 500, 500, 5000} {
-		s, err := selectAll(c, count)
-		if err != nil {
-			return row, err
-		}
-		runs = append(runs, s)
+	small, err := selectAll(c, l.size(500))
+	if err != nil {
+		return nil, err
 	}
-	slices.SortFunc(runs[:3], func(a, b selection) int { return cmp.Compare(a.took, b.took) })
-	small, large := runs[1], runs[3]
-
-	const both = "%v for 500, %v for 5,000"
-	times := func(label string, small, large time.Duration) {
-		row.Add(label, fmt.Sprintf(both, report.Duration(small), report.Duration(large)), report.Ratio(large, small))
+	large, err := selectAll(c, l.size(5000))
+	if err != nil {
+		return nil, err
 	}
-	times("time from the first object", small.took, large.took)
-	times("time from the last object", small.late, large.late)
-	times("provider's processor time", small.processor, large.processor)
-	row.Add("provider's peak memory", fmt.Sprintf(both, report.Megabytes(small.memory), report.Megabytes(large.memory)), report.Ratio(large.memory, small.memory))
-	row.Add("requests", fmt.Sprintf(both, small.requests, large.requests), report.Ratio(large.requests, small.requests))
-	row.Met = large.took <= 12*small.took && large.memory <= 12*small.memory && large.memory < 300e6
-	return row, nil
+	if large.memory == 0 {
+		return nil, errNoMemory
+	}
+	return []figure{
+		against("selector-time", large.elapsed, small.elapsed),
+		{"selector-memory", megabytes(large.memory), number(megabytes(small.memory)) + " MB for 500"},
+		{"selector-requests", float64(large.requests), fmt.Sprint(small.requests, " for 500")},
+	}, nil
 }
 
+// selectAll waits for objects that turn ready one by one, as fast as one client can write.
 func selectAll(c *cluster, count int) (s selection, err error) {
 	l := c.lab
 	o, err := c.place(widgets, count)
@@ -61,47 +53,104 @@ func selectAll(c *cluster, count int) (s selection, err error) {
 	if err := c.create(o); err != nil {
 		return s, err
 	}
-	shell, err := l.shell(gateProvider(c.user(o.namespace))+fmt.Sprintf(`
-resource "readiness_kube_object" "wait" {
-  api_version    = %q
-  kind           = %q
-  namespace      = %q
-  label_selector = "app=web"
-}`, o.apiVersion, o.name, o.namespace), "readiness")
+	shell, err := l.shellOn(c.user(o.namespace), "")
 	if err != nil {
 		return s, err
 	}
-	built, err := tools.Readiness()
-	if err != nil {
-		return s, err
-	}
-	provider, err := l.attach(shell, built, "-debug")
-	if err != nil {
-		return s, err
-	}
-	r, err := l.applyUntilPending(shell)
-	if err != nil {
-		return s, err
+	var ended time.Time
+	group, running := errgroup.WithContext(l.ctx)
+	group.Go(func() (err error) {
+		s.cost, err = execute(l.waitCommand(shell, o, everyObject))
+		ended = time.Now()
+		return err
+	})
+	for running.Err() == nil && !c.hasAsked(o.namespace, "watch", "/widgets") {
+		l.sleep(100 * time.Millisecond)
 	}
 
-	first, last := time.Now(), time.Time{}
-	for _, index := range l.random(0).Perm(count) {
+	first := time.Now()
+	var last time.Time
+	for _, index := range l.random().Perm(count) {
 		last = time.Now()
 		if err := c.markReady(o, index, 1); err != nil {
 			return s, err
 		}
 	}
-	if err := r.succeed(); err != nil {
+	if err := group.Wait(); err != nil {
 		return s, err
 	}
-	done := r.events(completed)[0].Time
-	if done.Before(last) {
-		return s, r.failure("the gate passed before the last object was ready")
-	}
-	if s.memory, err = peakMemory(provider.PID()); err != nil {
-		return s, err
+	if ended.Before(last) {
+		return s, errors.New("the gate passed before the last object was ready")
 	}
 	requests, err := c.requests(o.namespace, time.Time{})
-	s.took, s.late, s.processor, s.requests = done.Sub(first), done.Sub(last), provider.stop(), len(requests)
+	s.elapsed = ended.Sub(first)
+	s.requests = len(requests)
 	return s, err
+}
+
+// hasAsked reports whether a user has made a request with that verb, for a path that contains the text.
+func (c *cluster) hasAsked(user, verb, path string) bool {
+	requests, _ := c.requests(user, time.Time{})
+	return slices.ContainsFunc(requests, func(r controlplane.AuditEvent) bool { return r.Verb == verb && strings.Contains(r.RequestURI, path) })
+}
+
+// runningDeployment is a ready Deployment and its Pod. Its verbs take the name and the Deployment's status.
+const runningDeployment = `
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: %[1]s, labels: {app: web}}
+spec:
+  selector: {matchLabels: {name: %[1]s}}
+  template: {metadata: {labels: {name: %[1]s}}, spec: {containers: [{name: web, image: web}]}}
+status: %[2]s
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: %[1]s-5d8f7c9b6-x2x4z
+  labels: {name: %[1]s, pod-template-hash: 5d8f7c9b6}
+  ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: %[1]s-5d8f7c9b6, uid: %[1]s, controller: true}]
+spec: {containers: [{name: web, image: web}]}
+status:
+  phase: Running
+  conditions: [{type: Ready, status: "True"}]
+  containerStatuses: [{name: web, image: web, ready: true, state: {running: {startedAt: "2025-01-01T00:00:00Z"}}}]
+`
+
+// manyDeployments measures a check that has to match each Pod of a namespace with its Deployment.
+func manyDeployments(l *lab) ([]figure, error) {
+	c, err := l.cluster()
+	if err != nil {
+		return nil, err
+	}
+	o, err := c.place(deployments, 0)
+	if err != nil {
+		return nil, err
+	}
+	shell, err := l.shellOn(c.user(o.namespace), "")
+	if err != nil {
+		return nil, err
+	}
+	var medians []time.Duration
+	for _, count := range []int{l.size(500), l.size(2000)} {
+		err := c.putEach(o.namespace, count-o.count, func(index int) string {
+			return fmt.Sprintf(runningDeployment, fmt.Sprint("object-", o.count+index), fmt.Sprintf(o.ready, 1))
+		})
+		if err != nil {
+			return nil, err
+		}
+		o.count = count
+		times, err := alternate(l.rounds(3), func() (time.Duration, error) {
+			spent, err := execute(l.waitCommand(shell, o, everyObject))
+			return spent.processor, err
+		})
+		if err != nil {
+			return nil, err
+		}
+		medians = append(medians, median(times[0]))
+	}
+	if !c.hasAsked(o.namespace, "list", "/pods") {
+		return nil, errors.New("the gate did not read the Pods")
+	}
+	return []figure{against("deployments", medians[1], medians[0])}, nil
 }

@@ -5,21 +5,18 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"terraform-provider-readiness/internal/cmd/bench/report"
 	"terraform-provider-readiness/internal/sandbox/controlplane"
 	"terraform-provider-readiness/internal/sandbox/googlesim"
 	"terraform-provider-readiness/internal/sandbox/slowcluster"
 )
 
-const (
-	stackRuns = 20
-	// stackGap spaces the starts, so that the applies overlap in their waits and not in their work.
-	stackGap = 1200 * time.Millisecond
-)
+// stackGap spaces the starts, so that the applies overlap in their waits and not in their work.
+const stackGap = 1200 * time.Millisecond
 
 // stackConfig is examples/demo with a stand-in for the cluster's resource, which saves starting
 // hashicorp/google for each apply. Its verbs take the cluster's id, the wait, and the namespace.
@@ -59,68 +56,61 @@ const stackNoWait = `resource "terraform_data" "waited" { depends_on = [terrafor
 
 // stackWait is one way to wait for the cluster, and how its applies went.
 type stackWait struct {
-	label, config string
-	providers     []string
-	took          [stackRuns]time.Duration
-	failed        [stackRuns]bool
+	config    string
+	providers []string
+
+	mu     sync.Mutex
+	took   time.Duration
+	failed int
 }
 
-func (w *stackWait) totals() (failed int, took time.Duration) {
-	for i := range stackRuns {
-		took += w.took[i]
-		if w.failed[i] {
-			failed++
-		}
+func (w *stackWait) record(took time.Duration, failed bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.took += took
+	if failed {
+		w.failed++
 	}
-	return failed, took
 }
 
-func stack(l *lab) (report.Row, error) {
-	row := report.Row{
-		Measure: fmt.Sprintf("%d applies to the demo's cluster, with seeded start-up times", stackRuns),
-		Target:  "with gates no apply fails, and the total time is less than with the sleep",
-	}
+func stack(l *lab) ([]figure, error) {
 	c, err := l.clusterWith(controlplane.Options{})
 	if err != nil {
-		return row, err
+		return nil, err
 	}
 	// Start-up times are log-normal. The cap keeps the cluster's short first period of readiness below stable_for.
-	random, scales := l.random(0), make([]float64, stackRuns)
+	random := l.random()
+	scales := make([]float64, l.rounds(20))
 	for i := range scales {
 		scales[i] = min(0.7*math.Exp(0.45*random.NormFloat64()), 1.8)
 	}
 	sorted := slices.Sorted(slices.Values(scales))
-	startUp := func(rank int) time.Duration { return scaled(slowcluster.StartUp, sorted[rank]) }
-	sleep := (startUp(stackRuns*95/100-1) + time.Second).Round(time.Second)
-	row.Measure += " of " + report.Spread([]time.Duration{startUp(0), startUp(stackRuns / 2), startUp(stackRuns - 1)})
+	enough := sorted[(len(sorted)-1)*95/100] // for 95% of the applies
+	sleep := (scaled(slowcluster.StartUp, enough) + time.Second).Round(time.Second)
 
 	waits := []*stackWait{
-		{label: "gates", config: stackGates, providers: []string{"kubernetes", "readiness"}},
-		{label: fmt.Sprintf("a sleep of %v, enough for 95%%", sleep), config: fmt.Sprintf(stackSleep, sleep), providers: []string{"kubernetes", "time"}},
-		{label: "no wait", config: stackNoWait, providers: []string{"kubernetes"}},
+		{config: stackGates, providers: []string{"kubernetes", "readiness"}},
+		{config: fmt.Sprintf(stackSleep, sleep), providers: []string{"kubernetes", "time"}},
+		{config: stackNoWait, providers: []string{"kubernetes"}},
 	}
 	var group errgroup.Group
 	for w, wait := range waits {
 		for i, scale := range scales {
-			group.Go(func() (err error) {
-				wait.took[i], wait.failed[i], err = applyStack(c, wait, fmt.Sprintf("run-%d-%d", w, i), scale)
+			group.Go(func() error {
+				took, failed, err := applyStack(c, wait, fmt.Sprintf("run-%d-%d", w, i), scale)
+				wait.record(took, failed)
 				return err
 			})
 			l.sleep(stackGap)
 		}
 	}
 	if err := group.Wait(); err != nil {
-		return row, err
+		return nil, err
 	}
 
-	gatesFailed, gatesTook := waits[0].totals()
-	for _, wait := range waits {
-		failed, took := wait.totals()
-		row.Add(wait.label, fmt.Sprintf("%d failed, %s in total", failed, report.Duration(took)), report.Ratio(took, gatesTook))
-	}
-	_, sleepTook := waits[1].totals()
-	row.Met = gatesFailed == 0 && gatesTook < sleepTook
-	return row, nil
+	gates, sleeps, neither := waits[0], waits[1], waits[2]
+	failures := fmt.Sprintf("of %d; %d with a sleep of %s, %d with no wait", len(scales), sleeps.failed, duration(sleep), neither.failed)
+	return []figure{{"stack-failed", float64(gates.failed), failures}, against("stack-time", gates.took, sleeps.took)}, nil
 }
 
 func scaled(d time.Duration, scale float64) time.Duration { return time.Duration(float64(d) * scale) }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -32,10 +31,10 @@ type task struct {
 }
 
 var (
-	gateWaiter     = waiter{name: "readiness_kube_object", providers: []string{"readiness"}, config: gateConfig}
-	kubectlWaiter  = waiter{name: "kubectl in local-exec", config: kubectlConfig}
-	alekcWaiter    = waiter{name: "alekc/kubectl wait_for", providers: []string{"kubectl"}, creates: true, config: alekcConfig}
-	manifestWaiter = waiter{name: "kubernetes_manifest wait", providers: []string{"kubernetes"}, creates: true, config: manifestConfig}
+	gateWaiter     = waiter{name: "the gate", providers: []string{"readiness"}, config: gateConfig}
+	kubectlWaiter  = waiter{name: "kubectl", config: kubectlConfig}
+	alekcWaiter    = waiter{name: "alekc/kubectl", providers: []string{"kubectl"}, creates: true, config: alekcConfig}
+	manifestWaiter = waiter{name: "`kubernetes_manifest`", providers: []string{"kubernetes"}, creates: true, config: manifestConfig}
 
 	// waiters has the gate first.
 	waiters = []waiter{gateWaiter, kubectlWaiter, alekcWaiter, manifestWaiter}
@@ -141,15 +140,11 @@ func (c *cluster) attempt(w waiter, t task) (_ *attempt, err error) {
 // begin starts the apply, which waits for one object at a time.
 func (a *attempt) begin() error {
 	l, connection := a.cluster.lab, a.cluster.user(a.task.namespace)
-	shell, err := l.shell(a.waiter.config(connection, a.task), a.waiter.providers...)
+	shell, err := l.shellOn(connection, a.waiter.config(connection, a.task), a.waiter.providers...)
 	if err != nil {
 		return err
 	}
 	if shell.Env["KUBECTL"], err = tools.Kubectl.Path(l.ctx); err != nil {
-		return err
-	}
-	shell.Env["KUBECONFIG"] = filepath.Join(shell.Dir, "kubeconfig")
-	if err := shell.WriteFile("kubeconfig", string(connection.Kubeconfig())); err != nil {
 		return err
 	}
 	a.shell = shell
