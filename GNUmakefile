@@ -72,12 +72,12 @@ tools: ## Get every pinned program now; other targets get those they need
 
 test: test-unit test-acceptance ## Run every test that needs no cloud
 
-# .ci/run runs go vet.
+# make lint includes go vet.
 test-unit: ## Run the unit tests with the race detector
 	$(SUITE) -- -race -vet=off $(TESTFLAGS)
 
 # These tests mostly wait, so many more run at once than there are cores.
-test-acceptance: build ## Run the tests that use both CLIs and a real API server
+test-acceptance: build ## Run the tests that use the real CLIs and a real API server
 	$(SUITE) -only acceptance -- -vet=off -count=1 -parallel=12 -timeout=30m $(TESTFLAGS)
 
 test-cluster: ## Run the workload tests on the real cluster that CLUSTER_CONTEXT names in your kubeconfig

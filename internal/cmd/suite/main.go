@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -27,7 +28,9 @@ func main() {
 }
 
 func run(ctx context.Context, tag string, flags []string) error {
-	args, packages := []string{"test", "-json"}, []string{"./..."}
+	// Some packages mostly wait, so more of them run at once than a small machine has cores.
+	args := []string{"test", "-json", fmt.Sprint("-p=", max(3, runtime.GOMAXPROCS(0)))}
+	packages := []string{"./..."}
 	if tag != "" {
 		var tests []string
 		var err error
@@ -39,7 +42,8 @@ func run(ctx context.Context, tag string, flags []string) error {
 	cmd := exec.CommandContext(ctx, "go", append(append(args, flags...), packages...)...)
 	cmd.Stderr = os.Stderr
 	if slices.Contains(flags, "-race") {
-		cmd.Env = append(os.Environ(), "CGO_ENABLED=1") // The race detector needs it on Linux.
+		// The race detector needs cgo on Linux, and by default sleeps a second at the end of each package.
+		cmd.Env = append(os.Environ(), "CGO_ENABLED=1", "GORACE=atexit_sleep_ms=0 "+os.Getenv("GORACE"))
 	}
 	events, err := cmd.StdoutPipe()
 	if err != nil {

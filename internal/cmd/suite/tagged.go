@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,7 +14,8 @@ import (
 
 var testFunction = regexp.MustCompile(`(?m)^func ((?:Test|Fuzz|Example)\w*)\(`)
 
-// taggedTests returns the folders and the names of the tests that are built only with tag.
+// taggedTests returns the folders and the names of the tests that are built only with tag. The
+// folder with the most tests is first, so that the run does not end with it alone.
 func taggedTests(ctx context.Context, tag string) (dirs, tests []string, err error) {
 	without, err := testFiles(ctx, "")
 	if err != nil {
@@ -23,6 +25,7 @@ func taggedTests(ctx context.Context, tag string) (dirs, tests []string, err err
 	if err != nil {
 		return nil, nil, err
 	}
+	counts := map[string]int{}
 	for _, file := range with {
 		if slices.Contains(without, file) {
 			continue
@@ -31,15 +34,17 @@ func taggedTests(ctx context.Context, tag string) (dirs, tests []string, err err
 		if err != nil {
 			return nil, nil, err
 		}
-		dirs = append(dirs, filepath.Dir(file))
 		for _, match := range testFunction.FindAllSubmatch(source, -1) {
 			tests = append(tests, string(match[1]))
+			counts[filepath.Dir(file)]++
 		}
 	}
 	if len(tests) == 0 {
 		return nil, nil, fmt.Errorf("no test has the build tag %q", tag)
 	}
-	return slices.Compact(dirs), tests, nil
+	dirs = slices.Sorted(maps.Keys(counts))
+	slices.SortStableFunc(dirs, func(a, b string) int { return counts[b] - counts[a] })
+	return dirs, tests, nil
 }
 
 func testFiles(ctx context.Context, tag string) ([]string, error) {

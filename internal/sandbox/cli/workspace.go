@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"terraform-provider-readiness/internal/sandbox/tools"
@@ -30,9 +31,10 @@ func (c CLI) Workspace(t testing.TB) *Workspace {
 	shell, err := NewShell(t.Context(), c, tools.Providers()...)
 	w := &Workspace{Shell: shell, CLI: c, t: t}
 	w.check(err)
-	// Both save CPU time in every start of a CLI or a provider.
+	// These save CPU time in every start of a CLI or a provider.
 	w.Setenv("GOGC", "400")
 	w.Setenv("TF_DISABLE_PLUGIN_TLS", "1")
+	w.Setenv("TF_LOG_SDK", "off")
 	t.Cleanup(func() {
 		if strays := shell.Strays(); len(strays) > 0 {
 			t.Errorf("requests for the metadata server, or through https_proxy, would have left loopback: %q", strays)
@@ -42,8 +44,13 @@ func (c CLI) Workspace(t testing.TB) *Workspace {
 	return w
 }
 
-// Setenv sets a variable for the commands to come.
-func (w *Workspace) Setenv(name, value string) { w.Env[name] = value }
+// Setenv sets a variable for the commands to come. A test that asks for a log gets the plugin SDK's too.
+func (w *Workspace) Setenv(name, value string) {
+	if strings.HasPrefix(name, "TF_LOG") {
+		w.Unsetenv("TF_LOG_SDK")
+	}
+	w.Env[name] = value
+}
 
 // Unsetenv removes a variable from the commands to come.
 func (w *Workspace) Unsetenv(name string) { delete(w.Env, name) }
