@@ -39,8 +39,8 @@ func (r *relayReporter) change(change wait.Change) {
 
 func (r *relayReporter) warning(text string) { r.progress.Note(r.ctx, r.origin, "warning", text) }
 
-func (r *relayReporter) lostRelease(release string) {
-	r.progress.Alert(r.ctx, r.origin, wait.Failed.String(), relay.LostReleaseAdvice([]string{release}))
+func (r *relayReporter) lostRelease(advice string) {
+	r.progress.Alert(r.ctx, r.origin, wait.Failed.String(), advice)
 }
 
 // relayDiagnostics turns the report of a closed relay into warnings, and an error if a read was lost.

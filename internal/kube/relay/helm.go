@@ -41,9 +41,17 @@ func helmRelease(req *http.Request) string {
 func LostReleaseAdvice(releases []string) string {
 	var imports []string
 	for _, release := range releases {
-		imports = append(imports, "terraform import ADDRESS "+release)
+		imports = append(imports, importCommand(release))
 	}
 	return fmt.Sprintf("Helm could not read %s. If this run reports its helm_release as destroyed, it is still installed but has left the state. "+
 		`Remove it with "helm uninstall", or restore it, with the address of that helm_release and tofu for OpenTofu: %s`,
 		strings.Join(releases, ", "), strings.Join(imports, "; "))
 }
+
+// goneReleaseAdvice is LostReleaseAdvice for a release in a cluster that is shown as empty.
+func goneReleaseAdvice(release string) string {
+	return fmt.Sprintf(`Helm release %s leaves the state, because the cluster does not exist and when_absent is "empty". `+
+		"If the cluster's name is wrong, the release is still installed. Then correct the name and restore it: %s", release, importCommand(release))
+}
+
+func importCommand(release string) string { return "terraform import ADDRESS " + release }

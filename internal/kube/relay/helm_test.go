@@ -110,16 +110,14 @@ func TestALostReleaseIsReportedOnceAndBeforeHelmLearnsOfIt(t *testing.T) {
 	server := newAPIServer(t)
 	server.set(releaseFaults["forbidden"])
 	lost := make(chan string, 2)
-	c := open(t, sourceOf(server), Options{HoldFor: 100 * time.Millisecond, OnLostRelease: func(release string) { lost <- release }})
+	c := open(t, sourceOf(server), Options{HoldFor: 100 * time.Millisecond, OnLostRelease: func(advice string) { lost <- advice }})
 	for range 2 {
 		c.send(c.helmRequest(webRelease)).wantStatus(t, http.StatusServiceUnavailable, "hold_for", "import ADDRESS shop/web")
 		if len(lost) != 1 {
 			t.Fatalf("the release was reported %d times", len(lost))
 		}
 	}
-	if got := <-lost; got != "shop/web" {
-		t.Errorf("got %q", got)
-	}
+	wantText(t, <-lost, "still installed", "import ADDRESS shop/web")
 }
 
 func TestAReleaseThatHelmStopsWaitingForIsLost(t *testing.T) {
@@ -162,11 +160,18 @@ func TestAnInterruptLetsAHealthyServerFinishARead(t *testing.T) {
 	wantNothingToReport(t, c)
 }
 
-func TestAReleaseInAClusterThatLooksEmptyIsNotLost(t *testing.T) {
+func TestAReleaseInAClusterThatLooksEmptyIsNamedAndFailsNoRun(t *testing.T) {
 	t.Parallel()
-	c := open(t, failingSource(errGone), Options{EmptyWhenAbsent: true})
+	named := make(chan string, 2)
+	c := open(t, failingSource(errGone), Options{EmptyWhenAbsent: true, OnLostRelease: func(advice string) { named <- advice }})
 	c.send(c.helmRequest("/version")).want(t, http.StatusOK)
-	c.send(c.helmRequest(webRelease)).wantStatus(t, http.StatusNotFound)
+	for range 2 {
+		c.send(c.helmRequest(webRelease)).wantStatus(t, http.StatusNotFound)
+	}
+	if len(named) != 1 {
+		t.Fatalf("the release was named %d times", len(named))
+	}
+	wantText(t, <-named, "when_absent", "import ADDRESS shop/web")
 	if report := c.Close(); report.LostReads != 0 {
 		t.Errorf("got %+v, want no lost read", report)
 	}

@@ -173,7 +173,7 @@ func (h *holdingTransport) giveUp(x *exchange, gaveUp *wait.Error) error {
 func (h *holdingTransport) absent(req *http.Request) (*http.Response, error) {
 	cluster := h.events.cluster
 	if h.emptyWhenAbsent {
-		h.events.warnf(`The cluster does not exist. With when_absent = "empty" it was shown as empty, so its objects leave the state.`)
+		h.events.shownAsEmpty(req)
 		return answerAsEmpty(req, cluster)
 	}
 	verdict := wait.Failedf("%v", connection.ErrClusterGone).Hintf(

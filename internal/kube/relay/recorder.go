@@ -36,12 +36,14 @@ type eventRecorder struct {
 	opened        time.Time
 	onChange      func(wait.Change)
 	onWarning     func(text string)
-	onLostRelease func(release string)
+	onLostRelease func(advice string)
 
 	mu      sync.Mutex
 	holding string // why requests are held, if they are
 	// lostWrite says that a write has been given up on since the cluster last answered.
 	lostWrite bool
+	// shownAsGone lists the releases that Helm asked for in a cluster that was shown as empty.
+	shownAsGone []string
 	// unread lists the releases that Helm has asked for and is still waiting for.
 	unread  []string
 	summary Report
@@ -100,12 +102,25 @@ func (r *eventRecorder) lostRead(req *http.Request, verdict wait.Verdict) {
 		r.summary.Releases = append(r.summary.Releases, release)
 		r.notify(wait.Failed, "Helm could not read release "+release)
 		if r.onLostRelease != nil {
-			r.onLostRelease(release)
+			r.onLostRelease(LostReleaseAdvice([]string{release}))
 		}
 	}
 	if r.summary.LostReads++; r.summary.LostReads == 1 {
 		r.summary.FirstLost, r.summary.FirstVerdict = req.Method+" "+req.URL.EscapedPath(), verdict
 		r.notify(wait.Failed, "gave up on a read: "+verdict.Reason)
+	}
+}
+
+// shownAsEmpty notes that req is answered as by an empty cluster. The run goes on, so a release that req
+// asks for is named, in case the cluster's name is only mistyped.
+func (r *eventRecorder) shownAsEmpty(req *http.Request) {
+	r.warnf(`The cluster does not exist. With when_absent = "empty" it was shown as empty, so its objects leave the state.`)
+	release := helmRelease(req)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if release != "" && r.onLostRelease != nil && !slices.Contains(r.shownAsGone, release) {
+		r.shownAsGone = append(r.shownAsGone, release)
+		r.onLostRelease(goneReleaseAdvice(release))
 	}
 }
 

@@ -42,9 +42,9 @@ type Options struct {
 	OnChange func(wait.Change)
 	// OnWarning, if set, is told of each warning as it is added to the Report.
 	OnWarning func(text string)
-	// OnLostRelease, if set, is told once of each release, as "namespace/name", that Helm could not read
-	// and so takes for deleted. It is called before Helm learns of the failure.
-	OnLostRelease func(release string)
+	// OnLostRelease, if set, is called once for each release that Helm takes for deleted without having read it,
+	// before Helm gets the response. The advice names the release and says how to restore it.
+	OnLostRelease func(advice string)
 
 	// Tests set these to replace the defaults.
 	readyzGrace, denialGrace, trustFor time.Duration
