@@ -131,6 +131,8 @@ var conventions = table{
 		// Frameworks, by their shape.
 		{`spec: {forProvider: {}}, ` + only("Synced=True"), pending, "Ready is not reported"},
 		{`spec: {forProvider: {}}, ` + only("Ready=True", "Synced=False:ReconcileError"), pending, "ReconcileError"},
+		{`spec: {forProvider: {}}, ` + only("Ready=True", "Synced=True", "UpToDate=False:UpdateRequested"), pending, "UpdateRequested"},
+		{`spec: {forProvider: {}}, ` + only("Ready=True", "Synced=True", "UpToDate=False:UpdateRestricted"), ready, ""},
 		{isReady + `parents: [{name: a}], ancestors: [b]}`, ready, ""},
 		{isReady + `atProvider: {state: Failed}}`, ready, ""},
 		{`status: {ancestors: [{ancestorRef: {name: g}, ` + with("Accepted=False:Conflicted") + `}]}`, pending, "Gateway g: Accepted is False"},

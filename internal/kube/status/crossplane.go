@@ -22,6 +22,10 @@ func crossplaneResource(o object) wait.Verdict {
 			return c.expect(isTrue, o.generation)
 		}
 	}
+	// UpdateRestricted means that its management policies allow no update, so none will come.
+	if upToDate := all.find("UpToDate"); upToDate.isFalse() && upToDate.Reason != "UpdateRestricted" {
+		return upToDate.verdict(wait.Pending)
+	}
 	return all.allTrue(o.generation, "Ready")
 }
 

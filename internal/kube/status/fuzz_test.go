@@ -69,7 +69,7 @@ func FuzzExpression(f *testing.F) {
 			return
 		}
 		_, output := expr.Outputs(t.Context(), status.Input(content), map[string]*expr.Expression{"x": e})
-		for _, verdict := range []wait.Verdict{output, e.Ready(t.Context(), status.Input(content)), status.UserRule{FailedWhen: e}.Judge(t.Context(), content, status.SchemaUnknown)} {
+		for _, verdict := range []wait.Verdict{output, e.Ready(t.Context(), status.Input(content)), judgeAlone(t.Context(), status.UserRule{FailedWhen: e}, content)} {
 			if verdict.State != ready && verdict.Reason == "" {
 				t.Errorf("no reason in %+v", verdict)
 			}

@@ -31,7 +31,7 @@ func (r UserRule) IsZero() bool { return !r.ReplacesBuiltIn() && r.FailedWhen ==
 // ReplacesBuiltIn reports whether the rule, and not the built-in rules, decides readiness.
 func (r UserRule) ReplacesBuiltIn() bool { return len(r.Conditions) > 0 || r.ReadyWhen != nil }
 
-// NeedsSchema says whether Judge's answer for this object depends on its Schema.
+// NeedsSchema says whether Evaluate's answer for this object depends on its Schema.
 func (r UserRule) NeedsSchema(content map[string]any) bool {
 	return !r.ReplacesBuiltIn() && NeedsSchema(content)
 }
@@ -41,7 +41,7 @@ func (r UserRule) NeedsSchema(content map[string]any) bool {
 // A verdict that can change through time alone has Pacing.RecheckAfter set. If ctx ends first, the verdict is Pending.
 func (r UserRule) Evaluate(ctx context.Context, content map[string]any, facts Facts) (wait.Verdict, []Reference) {
 	o := newObject(content)
-	verdict := r.Judge(ctx, content, facts.Schema)
+	verdict := r.judge(ctx, content, facts.Schema)
 	others := related{readings: facts.Related}
 	if r.asksForReady() {
 		verdict = others.revise(o, verdict)
@@ -70,13 +70,13 @@ func (r UserRule) asksForReady() bool {
 func (r UserRule) restsOnStatus(ctx context.Context, o object, verdict wait.Verdict) bool {
 	bare := maps.Clone(o.fields)
 	delete(bare, "status")
-	return len(o.status) > 0 && r.Judge(ctx, bare, SchemaWithStatus).State != verdict.State
+	return len(o.status) > 0 && r.judge(ctx, bare, SchemaWithStatus).State != verdict.State
 }
 
-// Judge first checks whether the object is being deleted or its status is stale, then FailedWhen, then Conditions
+// judge first checks whether the object is being deleted or its status is stale, then FailedWhen, then Conditions
 // and ReadyWhen. If neither of those two is set, it uses the built-in rules.
 // If ctx ends first, the verdict is Pending.
-func (r UserRule) Judge(ctx context.Context, content map[string]any, schema Schema) wait.Verdict {
+func (r UserRule) judge(ctx context.Context, content map[string]any, schema Schema) wait.Verdict {
 	o := newObject(content)
 	return o.unlessDeletedOrStale(func() wait.Verdict {
 		fromFailedWhen := true

@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-readiness/internal/expr"
 	"terraform-provider-readiness/internal/kube/status"
+	"terraform-provider-readiness/internal/wait"
 	"terraform-provider-readiness/internal/wait/waittest"
 )
 
@@ -70,7 +71,7 @@ func TestRule(t *testing.T) {
 	for _, test := range rules {
 		rule := status.UserRule{Conditions: test.conditions, ReadyWhen: compiled(t, test.readyWhen), FailedWhen: compiled(t, test.failedWhen)}
 		content := object(t, widget, test.fields)
-		wantVerdict(t, fmt.Sprintf("%+v", test), rule.Judge(t.Context(), content, status.SchemaUnknown), test.state, test.reason)
+		wantVerdict(t, fmt.Sprintf("%+v", test), judgeAlone(t.Context(), rule, content), test.state, test.reason)
 	}
 }
 
@@ -85,7 +86,7 @@ func TestAnInterruptedExpressionIsPending(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	rule := status.UserRule{FailedWhen: compiled(t, costly)}
-	wantVerdict(t, costly, rule.Judge(ctx, object(t, "v1 ConfigMap", ``), status.SchemaUnknown), pending, "interrupted")
+	wantVerdict(t, costly, judgeAlone(ctx, rule, object(t, "v1 ConfigMap", ``)), pending, "interrupted")
 }
 
 func TestNoExpressionLeaksASecret(t *testing.T) {
@@ -97,7 +98,7 @@ func TestNoExpressionLeaksASecret(t *testing.T) {
 	} {
 		e := compiled(t, source)
 		_, output := expr.Outputs(t.Context(), status.Input(content), map[string]*expr.Expression{"x": e})
-		verdicts := fmt.Sprint(output, e.Ready(t.Context(), status.Input(content)), status.UserRule{FailedWhen: e}.Judge(t.Context(), content, status.SchemaUnknown))
+		verdicts := fmt.Sprint(output, e.Ready(t.Context(), status.Input(content)), judgeAlone(t.Context(), status.UserRule{FailedWhen: e}, content))
 		if strings.Contains(verdicts, "hunter2") {
 			t.Errorf("%s: %s", source, verdicts)
 		}
@@ -119,8 +120,14 @@ func TestTheAdviceFitsTheCause(t *testing.T) {
 		{"batch/v1 Job", `spec: {suspend: true, managedBy: kueue.x-k8s.io/multikueue}`, status.UserRule{}, []string{"spec.suspend"}},
 		{widget, only("Progressing=True", "Available=True"), status.UserRule{Conditions: map[string]string{"Ready": "True"}}, []string{"has Available, Progressing"}},
 	} {
-		waittest.Want(t, test.rule.Judge(t.Context(), object(t, test.kind, test.fields), status.SchemaUnknown), pending, test.phrases...)
+		waittest.Want(t, judgeAlone(t.Context(), test.rule, object(t, test.kind, test.fields)), pending, test.phrases...)
 	}
 	job := object(t, "batch/v1 Job", `spec: {template: {spec: {restartPolicy: OnFailure}}}, `+only("Failed=True"))
 	waittest.Want(t, status.Judge(job, status.SchemaUnknown), failed, "set it to Never", "!kubectl logs")
+}
+
+// judgeAlone applies a rule to an object that needs no others.
+func judgeAlone(ctx context.Context, rule status.UserRule, content map[string]any) wait.Verdict {
+	verdict, _ := rule.Evaluate(ctx, content, status.Facts{})
+	return verdict
 }
