@@ -8,9 +8,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -39,25 +39,20 @@ type Error struct {
 
 // Some APIs send no ErrorInfo, and report these things only in the message.
 var (
-	disabledProject = lazyRegexp(`has not been used in project (\S+) before or it is disabled`)
-	disabledAPI     = lazyRegexp(`/apis/api/([a-z0-9.-]+)/overview`)
+	disabledProject = input.LazyRegexp(`has not been used in project (\S+) before or it is disabled`)
+	disabledAPI     = input.LazyRegexp(`/apis/api/([a-z0-9.-]+)/overview`)
 	// disabledMessage needs the word "API" or an API's name, because keys and service accounts can be disabled too.
-	disabledMessage = lazyRegexp(`(?i)has not been used in project \S+ before|\bproject \S+ (has|is) not enabled |` +
+	disabledMessage = input.LazyRegexp(`(?i)has not been used in project \S+ before|\bproject \S+ (has|is) not enabled |` +
 		`(\bAPI|\.googleapis\.com)\b\W? ((\[\S+|is|was|has|have|been|must|be|yet) )*(disabled|not (yet )?(been )?(enabled|activated))\b|` +
 		`\b(please|must) enable (the )?[\w .-]{0,60}(\bAPI|\.googleapis\.com)\b|\bAPI must be enabled`)
-	permissionMessage = lazyRegexp(`(?:Required|Permission) ['"]([a-zA-Z]+(?:\.[a-zA-Z]+){2,})['"]`)
-	rateLimitMessage  = lazyRegexp(`Quota exceeded for quota (?:metric|group) .* per minute`)
-	consumerMessage   = lazyRegexp(`Permission denied on resource project |Consumer '[^']*' has been suspended|` +
+	permissionMessage = input.LazyRegexp(`(?:Required|Permission) ['"]([a-zA-Z]+(?:\.[a-zA-Z]+){2,})['"]`)
+	rateLimitMessage  = input.LazyRegexp(`Quota exceeded for quota (?:metric|group) .* per minute`)
+	consumerMessage   = input.LazyRegexp(`Permission denied on resource project |Consumer '[^']*' has been suspended|` +
 		`Project \S+ (has been deleted|is not found and cannot be used)`)
-	billingMessage = lazyRegexp(`(?i)requires billing to be enabled|\bbilling (must be|has not been|is not) enabled|` +
+	billingMessage = input.LazyRegexp(`(?i)requires billing to be enabled|\bbilling (must be|has not been|is not) enabled|` +
 		`\bbilling (account )?(for [\w '"-]+ )?is (disabled|not found|not open)`)
-	perimeterMessage = lazyRegexp(`Request is prohibited by organization's policy`)
+	perimeterMessage = input.LazyRegexp(`Request is prohibited by organization's policy`)
 )
-
-// lazyRegexp compiles a pattern on first use.
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // iamReasons are the reasons that the APIs give for a missing IAM permission.
 var iamReasons = []string{

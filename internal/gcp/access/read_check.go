@@ -5,14 +5,13 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptrace"
-	"regexp"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"terraform-provider-readiness/internal/gcp"
 	"terraform-provider-readiness/internal/gcp/compute"
+	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/wait"
 )
 
@@ -125,7 +124,7 @@ func refusesProject(err *gcp.Error) bool {
 }
 
 // locationWord matches a message about a location. It does not match the "locations/" in a resource's name.
-var locationWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(location|region)\b`) })
+var locationWord = input.LazyRegexp(`(?i)\b(location|region)\b`)
 
 // isBlocked reports whether the answer is known to say nothing about the project, and would not change with time.
 func (r testRead) isBlocked(err *gcp.Error) bool {
