@@ -86,12 +86,12 @@ func (b binding[Out]) warnings(v wait.Verdict) diag.Diagnostics {
 	return diags
 }
 
-// fullName is Env.FullName, or "" while that cannot be known.
-func (b binding[Out]) fullName() string {
-	if b.preconditionDiags().HasError() {
-		return ""
+// fullName is Env.FullName, or nil while that cannot be known. Credentials have no part in it.
+func (b binding[Out]) fullName() *string {
+	if b.env == nil || b.provider == schema.TargetUnknown || b.diags.HasError() {
+		return nil
 	}
-	return b.env.FullName(b.ID)
+	return new(b.env.FullName(b.ID))
 }
 
 // instanceTimeout bounds the request that asks a cluster which one it is.

@@ -21,7 +21,7 @@ type Command[E Env] struct {
 	Run func(ctx context.Context, host *Host[E], config tftypes.Value) Outcome
 }
 
-// Outcome is how a command ended. Nothing in it is secret.
+// Outcome is how a command ended. Its messages are redacted, and its outputs are those of the data source.
 type Outcome struct {
 	Ready bool
 	// Invalid says that the arguments were refused, and nothing was checked.

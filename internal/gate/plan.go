@@ -24,11 +24,11 @@ func (g *gateResource[E, Args, Out]) ModifyPlan(ctx context.Context, req resourc
 		return
 	}
 	config, block := req.Config.Raw, g.fullSchema(asResource)
-	ahead := g.preview(ctx, config)
+	preview := g.preview(ctx, config)
 	if req.State.Raw.IsNull() {
 		// This is a create, or the create step of a replacement. Only these report errors in the connection,
 		// so that an unchanged gate can still be destroyed after its cluster has gone.
-		resp.Diagnostics = ahead.diags
+		resp.Diagnostics = preview.diags
 		return
 	}
 
@@ -36,8 +36,8 @@ func (g *gateResource[E, Args, Out]) ModifyPlan(ctx context.Context, req resourc
 	id := tfvalue.TextOf(prior[attrID])
 	planned := g.computed(prior)
 	changed := block.ChangedTargets(req.State.Raw, config)
-	unknown := ahead.provider == schema.TargetUnknown || block.Knownness(config) == schema.TargetUnknown
-	renamed := saved.FullName != "" && ahead.fullName != "" && saved.FullName != ahead.fullName
+	unknown := preview.provider == schema.TargetUnknown || block.Knownness(config) == schema.TargetUnknown
+	renamed := isRenamed(saved.FullName, preview.fullName)
 	switch {
 	case unknown || slices.Contains(changed, attrTriggers) || ((len(changed) > 0 || renamed) && !g.OnDestroy):
 		planned = allUnknown(planned)
@@ -53,8 +53,9 @@ func (g *gateResource[E, Args, Out]) ModifyPlan(ctx context.Context, req resourc
 		// A destroy gate has a new target. It is updated in place, because a replacement would wait
 		// for the old target to go, and nothing is deleting that.
 		planned[attrID] = tfvalue.UnknownLike(prior[attrID])
-		resp.Diagnostics = ahead.diags
+		resp.Diagnostics = preview.diags
 	case !mustWaitAgain(config, prior, saved):
+		// The outputs stay as they are, whatever else changes.
 	case g.skipsUpdate(tfvalue.With(req.Plan.Raw, planned), req.State.Raw):
 		resp.Diagnostics.Append(g.skipWarning(skipWaitsVariable, id))
 	default:
@@ -64,6 +65,12 @@ func (g *gateResource[E, Args, Out]) ModifyPlan(ctx context.Context, req resourc
 		}
 	}
 	resp.Plan.Raw = tfvalue.With(req.Plan.Raw, planned)
+}
+
+// isRenamed reports whether the provider's settings now give the gate's arguments another meaning.
+func isRenamed(before, now *string) bool {
+	was, is := schema.Or(before, ""), schema.Or(now, "")
+	return was != "" && is != "" && was != is
 }
 
 func allUnknown(known tfvalue.Fields) tfvalue.Fields {
@@ -78,25 +85,26 @@ func allUnknown(known tfvalue.Fields) tfvalue.Fields {
 type previewed struct {
 	// provider says how much is known of the provider's settings that the gate uses.
 	provider schema.Knownness
-	// fullName is empty, and diags lacks the errors that a wait would meet, unless everything is known.
-	fullName string
-	diags    diag.Diagnostics
+	// fullName is as in binding.
+	fullName *string
+	// diags has the errors that a wait would meet only if everything is known.
+	diags diag.Diagnostics
 }
 
 // preview binds a configuration that may be partly unknown.
 func (r *runner[E, Args, Out]) preview(ctx context.Context, config tftypes.Value) previewed {
-	ahead := previewed{diags: r.validateStableFor(config, r.configured() && !r.host.DefaultsUnknown)}
+	preview := previewed{diags: r.validateStableFor(config, r.configured() && !r.host.DefaultsUnknown)}
 	arguments := r.gateSchema().Knownness(config)
 	if arguments == schema.TargetUnknown {
-		return ahead
+		return preview
 	}
 	b := r.bind(ctx, config)
 	defer b.close()
-	ahead.provider = b.provider
-	ahead.fullName = b.fullName()
+	preview.provider = b.provider
+	preview.fullName = b.fullName()
 	// A skipped wait needs no connection, so an offline plan may have none.
 	if arguments == schema.Known && b.provider == schema.Known && !r.host.Variables.SkipWaits {
-		ahead.diags.Append(b.diags...)
+		preview.diags.Append(b.diags...)
 	}
-	return ahead
+	return preview
 }

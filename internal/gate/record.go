@@ -19,8 +19,8 @@ const (
 // record is what a resource keeps in private state, where a change plans nothing. It is also how a refresh
 // tells the plan what it found. A saved plan holds it, so the apply comes to the same decision.
 type record struct {
-	// FullName is Env.FullName at the time of the last apply.
-	FullName string `json:"full_name,omitempty"`
+	// FullName is Env.FullName at the time of the last apply. It is nil until it has been known once.
+	FullName *string `json:"full_name,omitempty"`
 	// Instance is the one that the gate passed on. Only gates whose refresh checks have it.
 	Instance wait.Instance `json:"instance,omitzero"`
 	// Replaced says that a refresh has found that instance gone, or another in its place.
@@ -35,8 +35,6 @@ type record struct {
 	// writeOnly says whether the gate was given a write-only argument, which a refresh has no other way to know.
 	// It is nil in state from 0.1.0.
 	writeOnly *bool
-	// saved is false in state from before 0.3.0.
-	saved bool
 }
 
 // privateState is the framework's type for private state, which cannot be imported.
@@ -49,7 +47,7 @@ func readRecord(ctx context.Context, private privateState) record {
 	var r record
 	// GetKey fails only for a reserved key.
 	lifecycle, _ := private.GetKey(ctx, privateLifecycle)
-	r.saved = json.Unmarshal(lifecycle, &r) == nil
+	_ = json.Unmarshal(lifecycle, &r) // State from before 0.3.0 has none.
 	mark, _ := private.GetKey(ctx, privateWriteOnly)
 	if given, err := strconv.ParseBool(string(mark)); err == nil {
 		r.writeOnly = &given

@@ -55,7 +55,7 @@ func (g *gateResource[E, Args, Out]) refresh(ctx context.Context, state tftypes.
 		}
 		return result
 	}
-	seen := g.look(ctx, state, &b, mode)
+	seen := g.checkForRefresh(ctx, state, &b, mode)
 	if ctx.Err() != nil {
 		return result
 	}
@@ -63,7 +63,7 @@ func (g *gateResource[E, Args, Out]) refresh(ctx context.Context, state tftypes.
 	case neverPassed(prior):
 		g.noteFirstReady(ctx, &result, seen)
 	case mode != modeSkip:
-		g.takeIn(ctx, &result, seen, mode)
+		g.applyCheck(ctx, &result, seen, mode)
 	}
 	result.diags.Append(g.refreshMessages(ctx, result, b, seen, mode)...)
 	return result
@@ -72,7 +72,7 @@ func (g *gateResource[E, Args, Out]) refresh(ctx context.Context, state tftypes.
 // refreshOffline is the part of a refresh that needs no network.
 func (g *gateResource[E, Args, Out]) refreshOffline(ctx context.Context, state tftypes.Value, saved record) waitResult {
 	prior := tfvalue.FieldsOf(state)
-	if !saved.saved {
+	if saved.FullName == nil {
 		saved.FullName = g.preview(ctx, state).fullName
 	}
 	if saved.WaitOwed {
@@ -87,18 +87,18 @@ func (g *gateResource[E, Args, Out]) refreshOffline(ctx context.Context, state t
 	return waitResult{state: state, record: saved}
 }
 
-// sighting is what the check of a refresh found.
-type sighting[Out any] struct {
+// refreshCheck is what the check of a refresh found.
+type refreshCheck[Out any] struct {
 	out      Out
 	verdict  wait.Verdict
 	instance wait.Instance
 }
 
-func (s sighting[Out]) ready() bool { return s.verdict.State == wait.Ready }
+func (s refreshCheck[Out]) ready() bool { return s.verdict.State == wait.Ready }
 
-// look makes the check of a refresh.
-func (g *gateResource[E, Args, Out]) look(ctx context.Context, state tftypes.Value, b *binding[Out], mode string) sighting[Out] {
-	var seen sighting[Out]
+// checkForRefresh makes the check of a refresh.
+func (g *gateResource[E, Args, Out]) checkForRefresh(ctx context.Context, state tftypes.Value, b *binding[Out], mode string) refreshCheck[Out] {
+	var seen refreshCheck[Out]
 	if b.diags.HasError() {
 		b.Subject = Subject[Out]{What: tfvalue.TextOf(tfvalue.FieldsOf(state)[attrID]), Goal: b.Goal, Close: b.Close}
 		seen.verdict = wait.Pendingf("no check was possible: %s", b.diags[0].Detail())
@@ -117,7 +117,7 @@ func (g *gateResource[E, Args, Out]) look(ctx context.Context, state tftypes.Val
 }
 
 // noteFirstReady records the check of a gate that has never passed. Only a wait makes it ready and fills its outputs.
-func (g *gateResource[E, Args, Out]) noteFirstReady(ctx context.Context, result *waitResult, seen sighting[Out]) {
+func (g *gateResource[E, Args, Out]) noteFirstReady(ctx context.Context, result *waitResult, seen refreshCheck[Out]) {
 	if !seen.ready() {
 		return
 	}
@@ -127,8 +127,8 @@ func (g *gateResource[E, Args, Out]) noteFirstReady(ctx context.Context, result 
 	result.record.KeepOutputs = now.Equal(result.state)
 }
 
-// takeIn applies the check to a gate that has passed before.
-func (g *gateResource[E, Args, Out]) takeIn(ctx context.Context, result *waitResult, seen sighting[Out], mode string) {
+// applyCheck applies the check to a gate that has passed before.
+func (g *gateResource[E, Args, Out]) applyCheck(ctx context.Context, result *waitResult, seen refreshCheck[Out], mode string) {
 	saved, prior := &result.record, tfvalue.FieldsOf(result.state)
 	passedOn := saved.Instance
 	if passedOn.ID == "" && !seen.ready() {

@@ -12,7 +12,7 @@ import (
 )
 
 // refreshMessages says what the check of a refresh found, and what follows from it.
-func (g *gateResource[E, Args, Out]) refreshMessages(ctx context.Context, result waitResult, b binding[Out], seen sighting[Out], mode string) diag.Diagnostics {
+func (g *gateResource[E, Args, Out]) refreshMessages(ctx context.Context, result waitResult, b binding[Out], seen refreshCheck[Out], mode string) diag.Diagnostics {
 	var diags diag.Diagnostics
 	switch {
 	case seen.ready():

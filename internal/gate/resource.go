@@ -11,8 +11,7 @@ import (
 	"terraform-provider-readiness/internal/gate/tfvalue"
 )
 
-// gateResource is a gate as a Terraform resource. It builds its state from the configuration, which
-// is safe because the framework removes write-only values before they are saved.
+// gateResource is a gate as a Terraform resource.
 type gateResource[E Env, Args, Out any] struct{ runner[E, Args, Out] }
 
 func (g *gateResource[E, Args, Out]) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -67,7 +66,14 @@ func (g *gateResource[E, Args, Out]) Update(ctx context.Context, req resource.Up
 
 // save puts the result of a create or an update into the response.
 func (g *gateResource[E, Args, Out]) save(ctx context.Context, config tftypes.Value, result waitResult, state *tfsdk.State, private privateState, diags *diag.Diagnostics) {
-	state.Raw = result.state
+	// The framework removes write-only values only from a response that has no error.
+	removed := tfvalue.Fields{}
+	for _, a := range g.Attributes {
+		if a.WriteOnly {
+			removed[a.Name] = tfvalue.NullLike(tfvalue.FieldsOf(config)[a.Name])
+		}
+	}
+	state.Raw = tfvalue.With(result.state, removed)
 	result.record.writeOnly = new(g.writeOnlyArgument(config) != "")
 	*diags = append(result.diags, result.record.save(ctx, private)...)
 }

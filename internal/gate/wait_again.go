@@ -19,7 +19,7 @@ import (
 func mustWaitAgain(config tftypes.Value, prior tfvalue.Fields, saved record) bool {
 	given := tfvalue.FieldsOf(config)
 	switch {
-	case isReady(prior):
+	case isReady(prior) && !saved.WaitOwed:
 		return false
 	case saved.Replaced, !given[attrOnRefresh].IsKnown(), tfvalue.TextOf(given[attrOnRefresh]) == modeWait:
 		return true
@@ -90,7 +90,7 @@ func (g *gateResource[E, Args, Out]) waitAgain(ctx context.Context, config tftyp
 	case saved.Replaced:
 		// It gave up under on_timeout = "warn". The prior outputs are another instance's, so it is saved as one that never passed.
 	default:
-		result.state = tfvalue.With(unchanged, tfvalue.Fields{attrWaitedSeconds: found[attrWaitedSeconds]})
+		result.state = tfvalue.With(unchanged, readyIs(false), tfvalue.Fields{attrWaitedSeconds: found[attrWaitedSeconds]})
 		result.record.Instance = saved.Instance
 	}
 	return result

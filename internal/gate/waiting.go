@@ -40,10 +40,10 @@ func (r *runner[E, Args, Out]) wait(ctx context.Context, config tftypes.Value, o
 		return result
 	}
 
-	found, gaveUp := r.until(ctx, config, op, b, live)
-	if gaveUp != nil {
-		result.state = r.notPassed(config, b.ID, waited(gaveUp.Elapsed))
-		result.diags = r.giveUp(ctx, config, b, *gaveUp)
+	found, failed := r.until(ctx, config, op, b, live)
+	if failed != nil {
+		result.state = r.notPassed(config, b.ID, waited(failed.Elapsed))
+		result.diags = r.giveUp(ctx, config, b, *failed)
 		return result
 	}
 	result.diags = append(b.warnings(found.Verdict), r.progressWarning()...)

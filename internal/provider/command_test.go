@@ -187,6 +187,10 @@ resource "readiness_http" "secrets" {
   request_headers = { X-Key = "hidden-header" }
   ready_when      = "json.status == 'hidden-word'"
 }
+resource "readiness_kube_endpoint" "program" {
+  stable_for = "0s"
+  kubernetes { config_command = ["false", "-p", "hidden-password"] }
+}
 resource "readiness_kube_object" "missing" {
   api_version    = "v1"
   kind           = "ConfigMap"
@@ -207,11 +211,11 @@ resource "readiness_kube_object" "missing" {
 	}
 
 	missing := result.WantError("readiness_kube_object.missing", "Cluster: https://"+cluster.Address, "(-kubernetes.token)", "READINESS_TIMEOUT")
-	got = runInShell(t, w, printedCommand(t, missing)+" -kubernetes.token="+token)
-	if _, reason, _ := strings.Cut(result.Progress[strings.LastIndex(result.Progress, "!old"):], "] "); got.status != 1 ||
-		!strings.Contains(got.stderr, "app in (a, b),!old") || strings.Contains(got.stderr, "denied") {
-		t.Errorf("got %+v, after %s", got, reason)
+	got = runInShell(t, w, "KUBE_TOKEN="+token+printedCommand(t, missing))
+	if got.status != 1 || !strings.Contains(got.stderr, "app in (a, b),!old") || !strings.Contains(got.stderr, "] pending: ") {
+		t.Errorf("got %+v", got)
 	}
+	result.WantError("readiness_kube_endpoint.program", "(-kubernetes.config_command)", " -kubernetes.config_path=PATH_OF_A_KUBECONFIG ")
 }
 
 func TestTheCommandUsesKubectlsContextAndNamesIt(t *testing.T) {

@@ -72,6 +72,10 @@ func (e *env) Flags(ctx context.Context) gate.Flags {
 	if e.cluster != nil {
 		addFlags(ctx, &flags, kubernetesBlock, kubernetesArgs{ConfigContext: e.cluster.currentContext()})
 	}
+	if e.cluster != nil && (e.cluster.args.ConfigRaw != nil || e.cluster.args.ConfigCommand != nil) {
+		// Both are left out. With no connection at all, the command would check kubectl's current context.
+		addFlags(ctx, &flags, kubernetesBlock, kubernetesArgs{ConfigPath: new("PATH_OF_A_KUBECONFIG")})
+	}
 	if e.googleClient != nil {
 		args, defaults := gate.Or(e.settings.args.Google, googleArgs{}), e.googleClient.Defaults()
 		args.Project = defaults.Project

@@ -40,7 +40,7 @@ func compileOutputs(scope *expr.Scope, sources map[string]string) (map[string]*e
 	return outputs, errors.Join(errs...)
 }
 
-// hidden is the Public of an expression or a body, either of which may hold a sensitive variable.
+// hidden is the Public of an argument that may hold a secret which nothing can recognise, such as an expression.
 func hidden(string) string { return "" }
 
 // forOutputsOnly returns the arguments with a rule that anything meets, and whether there are outputs to read.

@@ -70,7 +70,7 @@ var kubernetesBlock = gate.Block{
 			Description: "The text of a kubeconfig.",
 		},
 		{
-			Name: "config_command", Kind: gate.Strings, Public: publicCommandWord, ConflictsWith: notWithGKE,
+			Name: "config_command", Kind: gate.Strings, Public: hidden, ConflictsWith: notWithGKE,
 			Description: "A program and its arguments that prints a kubeconfig, such as `[\"aws\", \"eks\", \"update-kubeconfig\", \"--name\", \"prod\", \"--dry-run\"]`. " +
 				"It runs with no shell when a request first needs it, and again after a connection failure. If it fails, the gate keeps waiting.",
 		},
@@ -137,13 +137,4 @@ func setting[T any](name string, parse func(string) (T, error)) func(string) err
 		}
 		return nil
 	}
-}
-
-// publicCommandWord shows a word of config_command only if it is plainly no secret. Otherwise the whole list is left out.
-func publicCommandWord(word string) string {
-	name, value, _ := strings.Cut(strings.TrimLeft(word, "-"), "=")
-	if input.MayBeSecret(name, name) || (value != "" && input.MayBeSecret(name, value)) {
-		return ""
-	}
-	return word
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"terraform-provider-readiness/internal/gate"
 	"terraform-provider-readiness/internal/kube"
@@ -26,7 +27,7 @@ func (e *env) kubeSource(own *kubernetesArgs) (connection.Source, error) {
 // equal settings share one client.
 func (e *env) kubeClient(own *kubernetesArgs) (*kube.Client, error) {
 	if own != nil {
-		client, err := e.connect(*own, func(string) string { return "" })
+		client, err := e.connect(*own, e.variablesFor(*own))
 		if errors.Is(err, connection.ErrNoConnection) {
 			err = errors.New("the block names no cluster: give it gke, config_path, config_command or host, or remove it to use the provider's")
 		} else if invalid, ok := errors.AsType[*connection.SettingError](err); ok {
@@ -47,6 +48,19 @@ func (e *env) kubeClient(own *kubernetesArgs) (*kube.Client, error) {
 	default:
 		// Only the text is kept, since the attribute that it names belongs to the provider block.
 		return nil, errors.New("in the readiness provider's kubernetes block or its KUBE_* variables, " + err.Error())
+	}
+}
+
+// variablesFor returns the KUBE_* variables that apply to a gate's own block. In Terraform none does. In a shell, where
+// flags are no place for credentials, a host that has none takes them from there.
+func (e *env) variablesFor(own kubernetesArgs) func(string) string {
+	needsCredentials := e.settings.inShell && own.Host != nil && own.Token == "" && own.ClientKey == "" && own.Exec == nil
+	return func(name string) string {
+		// KUBE_HOST keeps another cluster's credentials from being sent.
+		if needsCredentials && slices.Contains([]string{"KUBE_HOST", "KUBE_TOKEN", "KUBE_CLIENT_CERT_DATA", "KUBE_CLIENT_KEY_DATA"}, name) {
+			return os.Getenv(name)
+		}
+		return ""
 	}
 }
 

@@ -69,6 +69,7 @@ resource "readiness_http" "gate" {
 		// The wait is still owed, and an apply without the skip makes it.
 		plan = w.Plan("-var=interval=2s")
 		w.Unsetenv("READINESS_SKIP_WAITS")
+		w.Plan("-refresh=false").WantChanges(map[string]string{gate: "update"})
 		site.set(http.StatusOK, "/")
 		if progress := plan.Apply().Progress; !strings.Contains(progress, "passed") {
 			t.Errorf("the gate did not wait: %s", progress)
@@ -85,7 +86,10 @@ func TestLifecycleAnotherInstanceBehindTheSameNameIsWaitedFor(t *testing.T) {
 		w.Config(`
 variable "project" { default = "demo-project" }
 provider "readiness" {
-  google { project = var.project }
+  google {
+    project        = var.project
+    request_reason = var.project == "demo-project" ? null : timestamp()
+  }
 }
 resource "readiness_gke_cluster" "it" {
   cluster    = "main"
@@ -103,7 +107,7 @@ resource "terraform_data" "by_uid" { triggers_replace = readiness_gke_cluster.it
 			"terraform_data.by_uid": "replace",
 		}
 
-		// The provider's project is part of a bare name.
+		// The provider's project is part of a bare name, also while a credential is unknown.
 		w.Plan("-refresh=false", "-var=project=other-project").WantChanges(map[string]string{
 			"readiness_gke_cluster.it": "replace", "readiness_sql_instance.it": "replace",
 			"terraform_data.by_id": "replace", "terraform_data.by_uid": "replace",

@@ -82,6 +82,9 @@ func (s stackShape) config(url string, settings stackSettings) string {
 	if s.sql {
 		gate, address = modelSQLGate, ".private_ip_address"
 	}
+	if s.writeOnly {
+		gate += `  request_headers_wo = { X-Key = "made-up" }` + "\n"
+	}
 	if s.triggerByName {
 		trigger = "output"
 	}

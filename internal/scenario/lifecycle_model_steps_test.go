@@ -19,6 +19,8 @@ type stackShape struct {
 	// same, as the id of a helm_release does. Otherwise each new target has another.
 	triggerByName       bool
 	createBeforeDestroy bool
+	// writeOnly gives readiness_http an argument that must stay out of state.
+	writeOnly bool
 }
 
 // edit is what a step changes before its run.
@@ -73,6 +75,7 @@ func drawSequence(seed, number uint64) sequence {
 	}
 	// The shapes take turns, so that a short run has them all.
 	s := sequence{shape: stackShape{createBeforeDestroy: number&1 != 0, triggerByName: number&2 == 0, sql: number&4 != 0}}
+	s.shape.writeOnly = !s.shape.sql && number&8 != 0
 	if random.IntN(4) > 0 {
 		s.steps = []step{{edit: editNothing, run: runPlain}}
 	}

@@ -79,6 +79,8 @@ type model struct {
 	passed *pass
 	// triggerMoved says that the target has been re-created since then in a way that changes the gate's trigger.
 	triggerMoved bool
+	// gaveUp says that the present gate has waited, and given up under on_timeout = "warn".
+	gaveUp bool
 }
 
 // cannotBeSeen reports whether the target has been re-created behind the gate's back: by -target, by a run that stopped
@@ -188,7 +190,7 @@ func (r *modelRun) run(s step) {
 	default:
 		result = r.w.TryApply()
 	}
-	r.judge(result, s.run == runSkip || s.run == runSkipForPlan || s.run == runSkipForApply)
+	r.judge(result, s.run)
 	r.wantOnlyExpectedErrors(result, s)
 	r.prepare(r.settings, false)
 }
@@ -217,7 +219,8 @@ func (r *modelRun) wantOnlyExpectedErrors(result *cli.Result, s step) {
 }
 
 // judge follows the events of a run, and checks the first rule.
-func (r *modelRun) judge(result *cli.Result, skipped bool) {
+func (r *modelRun) judge(result *cli.Result, run runKind) {
+	skipped := run == runSkip || run == runSkipForPlan || run == runSkipForApply
 	present := pass{name: r.settings.name, trigger: r.settings.trigger, creation: r.target.creations()}
 	hasPassed := strings.Contains(result.Progress, "] passed")
 	if hasPassed && r.target.state.Load() != targetUp {
@@ -230,14 +233,21 @@ func (r *modelRun) judge(result *cli.Result, skipped bool) {
 			r.triggerMoved = r.triggerMoved || !r.shape.triggerByName
 		case e.Type == "apply_start" && isGate && e.Action == "create":
 			r.passed = nil
+			r.gaveUp = false
+			skipped = skipped && run != runSkipForPlan
+		case e.Type == "apply_complete" && isGate && e.Action != "delete" && strings.Contains(result.Progress, "] gave up"):
+			r.gaveUp = true
 		case e.Type == "apply_complete" && isGate && e.Action != "delete" && hasPassed:
 			r.passed = &present
 			r.triggerMoved = false
+			r.gaveUp = false
 		case e.Type != "apply_start" || e.Action == "delete" || !strings.HasPrefix(e.Address, "terraform_data.dependent"):
 		case r.passed != nil && *r.passed == present:
 			r.tally.add("dependents changed after a pass")
-		case skipped || r.settings.warn:
-			r.tally.add("dependents changed under a skip or warn")
+		case skipped:
+			r.tally.add("dependents changed under a skip")
+		case r.settings.warn && r.gaveUp && (r.target.state.Load() != targetUp || r.shape.writeOnly):
+			r.tally.add("dependents changed under warn")
 		case r.cannotBeSeen(present):
 			r.tally.add("dependents changed after a re-creation that cannot be seen")
 		default:
@@ -251,7 +261,13 @@ func (r *modelRun) wantRecovery() {
 	r.target.state.Store(targetUp)
 	r.settings.dependents++
 	r.prepare(r.settings, false)
-	r.judge(r.w.Apply(), false)
+	r.judge(r.w.Apply(), runPlain)
+	if r.passed != nil && r.passed.creation == r.target.creations() {
+		r.w.WantOutput("address", fmt.Sprint("127.0.1.", r.target.creations()))
+	}
+	if want := fmt.Sprintf("terraform_data.dependent[%d]", r.settings.dependents); !r.w.State().Has(want) {
+		r.t.Fatalf("the apply did not add %s, so it showed nothing", want)
+	}
 	r.w.StartPlan("-detailed-exitcode").Wait().WantNoChanges()
 }
 
