@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 
 	"golang.org/x/net/http/httpproxy"
@@ -18,7 +19,12 @@ import (
 // ProxyFromEnvironment chooses the proxy that kubectl and the other providers would use, from
 // HTTPS_PROXY, HTTP_PROXY and NO_PROXY. Unlike the function of net/http, it reads them on each call.
 func ProxyFromEnvironment(request *http.Request) (*url.URL, error) {
-	return httpproxy.FromEnvironment().ProxyFunc()(request.URL)
+	// As in net/http, the upper-case name wins. In httpproxy the lower-case one would.
+	config := httpproxy.FromEnvironment()
+	config.HTTPSProxy = cmp.Or(os.Getenv("HTTPS_PROXY"), config.HTTPSProxy)
+	config.HTTPProxy = cmp.Or(os.Getenv("HTTP_PROXY"), config.HTTPProxy)
+	config.NoProxy = cmp.Or(os.Getenv("NO_PROXY"), config.NoProxy)
+	return config.ProxyFunc()(request.URL)
 }
 
 // IsSOCKS reports whether via is a SOCKS proxy.
