@@ -40,15 +40,15 @@ resource "terraform_data" "target" {
   provisioner "local-exec" { command = "echo >>` + creationsFile + `" }
 }
 resource "terraform_data" "before" {
-  count      = %[4]d
-  depends_on = [terraform_data.target]
-  provisioner "local-exec" { command = "exit 1" }
+  triggers_replace = %[4]d
+  depends_on       = [terraform_data.target]
+  provisioner "local-exec" { command = "exit %[4]d" }
 }
 %[5]s
 resource "terraform_data" "after" {
-  count      = %[6]d
-  depends_on = [%[7]s]
-  provisioner "local-exec" { command = "exit 1" }
+  triggers_replace = %[6]d
+  depends_on       = [%[7]s]
+  provisioner "local-exec" { command = "exit %[6]d" }
 }
 resource "terraform_data" "dependent" {
   count      = %[8]d
@@ -95,8 +95,8 @@ func (s stackShape) config(url string, settings stackSettings) string {
   on_timeout = %s
   depends_on = [terraform_data.before]
 }`, trigger, settings.trigger, onTimeout)
-	count := map[bool]int{true: 1}
-	return fmt.Sprintf(modelStack, url, settings.name, settings.release, count[settings.failBefore], gate, count[settings.failAfter],
+	exitStatus := map[bool]int{true: 1}
+	return fmt.Sprintf(modelStack, url, settings.name, settings.release, exitStatus[settings.failBefore], gate, exitStatus[settings.failAfter],
 		s.gateAddress(), 1+settings.dependents, s.gateAddress()+address, s.createBeforeDestroy)
 }
 
