@@ -34,7 +34,12 @@ func readBody(path string, stdin io.Reader) (*hclsyntax.Body, hcl.Diagnostics) {
 		return nil, usageError(fmt.Errorf("-f: %w", err))
 	}
 	file, diags := hclsyntax.ParseConfig([]byte(text), path, hcl.InitialPos)
-	return file.Body.(*hclsyntax.Body), diags
+	if diags.HasErrors() {
+		// After the first mistake the parser reports one for each line, as it does for all of a manifest.
+		diags[0].Detail += ` The file holds the gate's arguments in HCL, such as: yaml = file("app.yaml")`
+		return nil, diags[:1]
+	}
+	return file.Body.(*hclsyntax.Body), nil
 }
 
 func readFile(path string) (string, error) {

@@ -21,8 +21,8 @@ const (
 var waitOptions = []schema.Attribute{
 	{Name: "timeout", Description: "How long to wait, such as 90s or 1h. Or READINESS_TIMEOUT. Default 20m."},
 	{Name: "once", Kind: schema.Bool, Description: "Check once, and ignore stable_for."},
-	{Name: "format", Description: "text (default), or json for one object on standard output, with ready and the outputs that are not sensitive."},
-	{Name: "f", Description: "A file with the body of the gate's block, in HCL; - is standard input. It may call file(). A flag replaces the same argument there."},
+	{Name: "format", Description: "text (default), or json for one object on standard output, with ready, the outputs that are not sensitive and, if not ready, the reason."},
+	{Name: "f", Description: `A file of arguments in HCL, as in the gate's block: name = "web", or yaml = file("app.yaml"). - is standard input. A flag replaces the same argument there.`},
 }
 
 // waitCall is what a call of tfready wait asks for.

@@ -104,6 +104,9 @@ func flagValue(kind schema.Kind, texts []string) (cty.Value, error) {
 	case schema.Strings, schema.Ints:
 		var elements []cty.Value
 		for _, text := range texts {
+			if kind == schema.Ints && strings.Contains(text, ",") {
+				return cty.NilVal, errors.New("takes one number: repeat the flag for each")
+			}
 			elements = append(elements, cty.StringVal(text))
 		}
 		return cty.TupleVal(elements), nil

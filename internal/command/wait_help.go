@@ -27,6 +27,7 @@ Examples:
   tfready wait kube_object -api_version=apps/v1 -kind=Deployment -namespace=shop -name=web
   tfready wait gke_cluster -cluster=prod -location=europe-west1 -google.project=shop -timeout=10m
   tfready wait http -url=https://shop.example.com/healthz -outputs=version=json.version -once -format=json
+  echo 'yaml = file("app.yaml")' | tfready wait kube_manifest -f - -kubernetes.config_context=prod
 
 "tfready wait GATE -h" lists a gate's arguments.
 `

@@ -71,6 +71,7 @@ func TestWaitEndsWithAStatusAndSaysWhy(t *testing.T) {
 		"http -once=maybe" + url:                       {2, "true or false"},
 		"http -format=yaml" + url:                      {2, `"yaml" is not one of`},
 		"http -f=no-such-file":                         {2, "no such file"},
+		"http -status_codes=200,204" + url:             {2, "repeat the flag"},
 		"http -url":                                    {2, "-url needs a value"},
 		"http" + url + url:                             {2, "-url is given 2 times"},
 		"http -outputs=json.word" + url:                {2, "KEY=VALUE"},
@@ -116,5 +117,19 @@ func TestHelpListsEveryGateAndEveryArgument(t *testing.T) {
 	}
 	if status, stdout, _ := runProgram(t, "", "version"); status != 0 || stdout != "1.2.3\n" {
 		t.Errorf("version: got %d and %q", status, stdout)
+	}
+}
+
+func TestJSONGivesTheReasonWhenNotReady(t *testing.T) {
+	status, stdout, _ := runProgram(t, "", "wait", "http", "-url="+echoSite(t), "-request_headers=X-Word=down", "-once", "-format=json")
+	if status != 1 || !strings.Contains(stdout, `"ready":false`) || !strings.Contains(stdout, `"reason":"HTTP 503`) {
+		t.Errorf("got the status %d and %s", status, stdout)
+	}
+}
+
+func TestAManifestInPlaceOfArgumentsGetsOneErrorThatSaysWhatToWrite(t *testing.T) {
+	status, _, stderr := runProgram(t, "apiVersion: v1\nkind: Pod\nspec: {}\n", "wait", "kube_manifest", "-f", "-")
+	if status != 2 || strings.Count(stderr, "Error:") != 1 || !strings.Contains(stderr, `yaml = file("app.yaml")`) {
+		t.Errorf("got the status %d and\n%s", status, stderr)
 	}
 }

@@ -97,12 +97,12 @@ func (b binding[Out]) fullName() *string {
 // instanceTimeout bounds the request that asks a cluster which one it is.
 const instanceTimeout = 5 * time.Second
 
-// instance returns the instance that the last check saw.
-func (b binding[Out]) instance(ctx context.Context) wait.Instance {
+// instance returns the instance that the last check saw. mayAsk allows a request for its ID.
+func (b binding[Out]) instance(ctx context.Context, mayAsk bool) wait.Instance {
 	if b.Instance != nil {
 		return b.Instance()
 	}
 	ctx, cancel := context.WithTimeout(ctx, instanceTimeout)
 	defer cancel()
-	return b.env.Instance(ctx)
+	return b.env.Instance(ctx, mayAsk)
 }

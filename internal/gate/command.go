@@ -27,7 +27,8 @@ type Outcome struct {
 	// Invalid says that the arguments were refused, and nothing was checked.
 	Invalid  bool
 	Messages []Message
-	// Outputs holds each output as JSON, ready among them, except those that are sensitive.
+	// Outputs holds each output as JSON, ready among them, except those that are sensitive. Unless the gate
+	// is ready, it also has the last reason.
 	Outputs map[string]json.RawMessage
 }
 
@@ -63,6 +64,9 @@ func (d Definition[E, Args, Out]) runCommand(ctx context.Context, host *Host[E],
 		if a.IsOutput() && !a.Sensitive {
 			outcome.Outputs[a.Name] = tfvalue.JSON(state[a.Name])
 		}
+	}
+	if !outcome.Ready {
+		outcome.Outputs["reason"] = tfvalue.JSON(tfvalue.Text(result.reason))
 	}
 	return outcome
 }

@@ -18,12 +18,12 @@ import (
 
 type fixedEnv schema.Knownness
 
-func (e fixedEnv) Knownness() schema.Knownness          { return schema.Knownness(e) }
-func (fixedEnv) Warnings() []string                     { return nil }
-func (fixedEnv) Cluster() string                        { return "" }
-func (fixedEnv) Instance(context.Context) wait.Instance { return wait.Instance{} }
-func (fixedEnv) FullName(string) string                 { return "" }
-func (fixedEnv) Flags(context.Context) Flags            { return Flags{} }
+func (e fixedEnv) Knownness() schema.Knownness                { return schema.Knownness(e) }
+func (fixedEnv) Warnings() []string                           { return nil }
+func (fixedEnv) Cluster() string                              { return "" }
+func (fixedEnv) Instance(context.Context, bool) wait.Instance { return wait.Instance{} }
+func (fixedEnv) FullName(string) string                       { return "" }
+func (fixedEnv) Flags(context.Context) Flags                  { return Flags{} }
 
 type doorArgs struct {
 	Name   string            `tfsdk:"name"`

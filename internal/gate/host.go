@@ -20,8 +20,8 @@ type Env interface {
 	Warnings() []string
 	// Cluster names the gate's Kubernetes cluster for messages, or is empty.
 	Cluster() string
-	// Instance asks that cluster which one it is.
-	Instance(ctx context.Context) wait.Instance
+	// Instance returns that cluster's address and, if mayAsk allows a request, its ID.
+	Instance(ctx context.Context, mayAsk bool) wait.Instance
 	// FullName returns the target with the given id as the provider's settings complete it, or "" if they have no
 	// part in it that is the same on every machine. Another full name is another target.
 	FullName(id string) string

@@ -21,7 +21,7 @@ const (
 type record struct {
 	// FullName is Env.FullName at the time of the last apply. It is nil until it has been known once.
 	FullName *string `json:"full_name,omitempty"`
-	// Instance is the one that the gate passed on. Only gates whose refresh checks have it.
+	// Instance is the one that the gate passed on.
 	Instance wait.Instance `json:"instance,omitzero"`
 	// Replaced says that a refresh has found that instance gone, or another in its place.
 	Replaced bool `json:"replaced,omitempty"`

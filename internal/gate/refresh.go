@@ -111,7 +111,7 @@ func (g *gateResource[E, Args, Out]) checkForRefresh(ctx context.Context, state 
 	}
 	seen.out, seen.verdict = b.checkOnce(ctx, schema.DurationOr(tfvalue.TextOf(timeoutOf(state, opRead)), timeout))
 	if mode != modeSkip {
-		seen.instance = b.instance(ctx)
+		seen.instance = b.instance(ctx, true)
 	}
 	return seen
 }

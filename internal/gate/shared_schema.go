@@ -47,7 +47,7 @@ const minPollInterval = 10 * time.Millisecond
 
 // fullSchema is the gate's schema in one form: its own attributes, and those that all gates share.
 func (d Definition[E, Args, Out]) fullSchema(f form) schema.Block {
-	attributes := slices.Concat(d.Attributes, d.tuningAttributes(), []schema.Attribute{
+	attributes := slices.Concat(d.Attributes, d.tuningAttributes(f), []schema.Attribute{
 		{Name: attrID, Role: schema.Output, Description: "The target, in readable form."},
 		{Name: attrReady, Kind: schema.Bool, Role: schema.Output, Description: d.readyDescription(f)},
 		{Name: attrReadyAt, Role: schema.Output, Description: "When the gate last passed, in RFC 3339. Null if it never has."},
@@ -66,7 +66,11 @@ func (d Definition[E, Args, Out]) fullSchema(f form) schema.Block {
 	}
 }
 
-func (d Definition[E, Args, Out]) tuningAttributes() []schema.Attribute {
+func (d Definition[E, Args, Out]) tuningAttributes(f form) []schema.Attribute {
+	onTimeout := "What happens when the gate gives up: `fail` (default) stops the run, `warn` lets it continue."
+	if f == asCommand {
+		onTimeout = "`warn` prints a warning in place of the error. The exit status is still 1."
+	}
 	return []schema.Attribute{
 		{
 			Name: attrStableFor, Role: schema.Tuning, Check: schema.DurationAtLeast(0),
@@ -86,7 +90,7 @@ func (d Definition[E, Args, Out]) tuningAttributes() []schema.Attribute {
 		},
 		{
 			Name: attrOnTimeout, Role: schema.Tuning, Check: schema.OneOf(modeFail, modeWarn),
-			Description: "What happens when the gate gives up: `fail` (default) stops the run, `warn` lets it continue.",
+			Description: onTimeout,
 		},
 	}
 }

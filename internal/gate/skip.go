@@ -55,7 +55,7 @@ func (r *runner[E, Args, Out]) skipWarning(variable, id string) diag.Diagnostic 
 	case r.OnDestroy:
 		consequence = "Deleting what depends on this check may fail or leave things behind."
 	case r.form == asResource:
-		consequence += " The next apply without the variable waits for it."
+		consequence += " It waits in the next run that is planned without the variable."
 	}
 	return diag.NewWarningDiagnostic("A wait was skipped", input.Redact(fmt.Sprintf("%s is set, so %s was not checked. %s", variable, id, consequence)))
 }

@@ -22,8 +22,10 @@ type waitResult struct {
 	// state is the configuration with the outputs filled in. Unless the gate passed, ready is false, also beside an error.
 	state tftypes.Value
 	diags diag.Diagnostics
-	// record has the target's full name and, if a later refresh will compare it, the instance that passed.
+	// record has the target's full name and the instance that passed.
 	record record
+	// reason is the last one seen by a wait that gave up.
+	reason string
 }
 
 // wait blocks until the gate passes or gives up. A wait that is skipped, or gives up under on_timeout = "warn",
@@ -43,6 +45,7 @@ func (r *runner[E, Args, Out]) wait(ctx context.Context, config tftypes.Value, o
 	found, failed := r.until(ctx, config, op, b, live)
 	if failed != nil {
 		result.state = r.notPassed(config, b.ID, waited(failed.Elapsed))
+		result.reason = input.RedactLine(failed.Last.Reason)
 		result.diags = r.giveUp(ctx, config, b, *failed)
 		return result
 	}
@@ -53,8 +56,9 @@ func (r *runner[E, Args, Out]) wait(ctx context.Context, config tftypes.Value, o
 	state, saving := schema.WithOutputs(ctx, r.gateSchema(), tfvalue.With(config, passed(b.ID), waited(found.Elapsed)), found.Value)
 	result.state = state
 	result.diags.Append(saving...)
-	if r.form == asResource && r.onRefresh(config, r.writeOnlyArgument(config) != "") != modeSkip {
-		result.record.Instance = b.instance(ctx)
+	if r.form == asResource {
+		// A gate whose refresh does not check saves the request, and keeps what is known without one.
+		result.record.Instance = b.instance(ctx, r.onRefresh(config, r.writeOnlyArgument(config) != "") != modeSkip)
 	}
 	return result
 }

@@ -10,17 +10,21 @@ import (
 	"terraform-provider-readiness/internal/wait"
 )
 
-// Instance tells this cluster from another: by the UID of the namespace kube-system where that may be read,
-// and by its address and CA.
+// Instance returns the cluster's address and CA. It sends the cluster no request.
 func (c *Client) Instance(ctx context.Context) wait.Instance {
 	session, err := c.connect(ctx)
 	if err != nil {
 		return wait.Instance{Gone: errors.Is(err, connection.ErrClusterGone)}
 	}
-	instance := wait.Instance{Address: session.cluster}
+	return wait.Instance{Address: session.cluster}
+}
+
+// UID returns the UID of the namespace kube-system, which lasts as long as the cluster, or "" if it cannot be read.
+func (c *Client) UID(ctx context.Context) string {
 	var namespace metav1.PartialObjectMetadata
-	if answer, err := c.Open(ctx, Request{Path: "/api/v1/namespaces/kube-system"}); err == nil && answer.Decode(ctx, &namespace) == nil {
-		instance.ID = string(namespace.UID)
+	answer, err := c.Open(ctx, Request{Path: "/api/v1/namespaces/kube-system"})
+	if err != nil || answer.Decode(ctx, &namespace) != nil {
+		return ""
 	}
-	return instance
+	return string(namespace.UID)
 }

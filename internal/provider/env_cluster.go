@@ -43,11 +43,15 @@ func (e *env) Cluster() string {
 }
 
 // Instance implements gate.Env.
-func (e *env) Instance(ctx context.Context) wait.Instance {
+func (e *env) Instance(ctx context.Context, mayAsk bool) wait.Instance {
 	if e.cluster == nil {
 		return wait.Instance{}
 	}
-	return e.cluster.client.Instance(ctx)
+	instance := e.cluster.client.Instance(ctx)
+	if mayAsk && instance.Address != "" {
+		instance.ID = e.cluster.client.UID(ctx)
+	}
+	return instance
 }
 
 // FullName implements gate.Env. Only Google's names count: a host or the path of a kubeconfig can differ between

@@ -135,7 +135,12 @@ func TestLifecycleAClusterIsKnownByItsUIDOrElseByItsAddress(t *testing.T) {
 		second.AddToken(token, "deployer", controlplane.AdminGroup)
 		w.Setenv("KUBE_TOKEN", token)
 		w.Setenv("KUBE_INSECURE", "true")
-		w.Config(`resource "readiness_kube_endpoint" "it" { stable_for = "0s" }`)
+		w.Config(`
+variable "on_refresh" { default = "warn" }
+provider "readiness" {
+  defaults { on_refresh = var.on_refresh }
+}
+resource "readiness_kube_endpoint" "it" { stable_for = "0s" }`)
 		w.Setenv("KUBE_HOST", first.Address)
 		w.Apply()
 
@@ -145,6 +150,13 @@ func TestLifecycleAClusterIsKnownByItsUIDOrElseByItsAddress(t *testing.T) {
 		w.Setenv("KUBE_HOST", second.Address)
 		w.Plan().WantChanges(waits)
 		w.Setenv("KUBE_HOST", strings.Replace(newLifecycleSite(t).url, "http:", "https:", 1))
+		w.Plan().WantChanges(waits)
+
+		// A gate that passed while its refresh did not check still knows the address.
+		elsewhere := w.Env["KUBE_HOST"]
+		w.Setenv("KUBE_HOST", first.Address)
+		w.Apply("-var=on_refresh=skip", "-replace=readiness_kube_endpoint.it")
+		w.Setenv("KUBE_HOST", elsewhere)
 		w.Plan().WantChanges(waits)
 	})
 }
