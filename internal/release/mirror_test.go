@@ -168,7 +168,7 @@ func makeMirror(t *testing.T, checkout string) mirror {
 func (m mirror) workspace(t *testing.T, c cli.CLI) *cli.Workspace {
 	t.Helper()
 	w := c.Workspace(t)
-	example := string(must(os.ReadFile(filepath.Join(must(tools.Root()), "examples", "guides", "installing", "mirror.tfrc"))))
+	example := checkoutFile("examples/guides/installing/mirror.tfrc")
 	w.Setenv("TF_CLI_CONFIG_FILE", w.Write("mirror.tfrc", strings.Replace(example, "https://providers.example.com/", m.url, 1)))
 	w.Setenv("SSL_CERT_FILE", w.Write("ca.pem", m.caPEM))
 	w.Config("")

@@ -1,0 +1,44 @@
+title: Readiness gates
+description: The reads of the readiness provider's Google gates.
+stage: GA
+includedPermissions:
+  - cloudsql.instances.get
+  - cloudsql.instances.list
+  - compute.addresses.list
+  - compute.backendServices.get
+  - compute.backendServices.list
+  - compute.firewalls.list
+  - compute.forwardingRules.list
+  - compute.globalAddresses.list
+  - compute.globalForwardingRules.list
+  - compute.globalNetworkEndpointGroups.get
+  - compute.globalNetworkEndpointGroups.list
+  - compute.globalOperations.list
+  - compute.instanceGroupManagers.get
+  - compute.instanceGroups.get
+  - compute.instanceGroups.list
+  - compute.instances.list
+  - compute.networkAttachments.list
+  - compute.networkEndpointGroups.get
+  - compute.networkEndpointGroups.list
+  - compute.networks.get
+  - compute.projects.get
+  - compute.regionBackendServices.get
+  - compute.regionBackendServices.list
+  - compute.regionNetworkEndpointGroups.get
+  - compute.regionNetworkEndpointGroups.list
+  - compute.routers.list
+  - compute.routes.get
+  - compute.routes.list
+  - compute.serviceAttachments.list
+  - compute.subnetworks.get
+  - compute.targetVpnGateways.list
+  - compute.vpnGateways.list
+  - container.clusters.connect
+  - container.clusters.get
+  - container.operations.list
+  - gkehub.features.get
+  - gkehub.memberships.get
+  - resourcemanager.projects.get
+  - servicenetworking.services.get
+  - serviceusage.services.get
