@@ -78,6 +78,7 @@ linters:
           list-mode: lax
           allow:
             - terraform-provider-readiness/internal/input
+            - terraform-provider-readiness/internal/gcp/testreads
             - terraform-provider-readiness/internal/scan
           deny:
             - pkg: terraform-provider-readiness/internal

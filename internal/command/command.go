@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-
-	"terraform-provider-readiness/internal/scan"
 )
 
 // exitUsage is the exit status of a wrong call.
@@ -28,9 +26,8 @@ type command struct {
 
 var commands = []command{
 	{"wait", "GATE [FLAG...]", "Wait for a gate, or check it once, without Terraform.", runWait},
-	{"scan", "[PATH...]", "Find the sleeps that gates can replace, and likely races.", func(_ context.Context, p Program, args []string) int {
-		return scan.Main(args, p.Stdout, p.Stderr)
-	}},
+	{"scan", "[PATH...]", "Find the sleeps that gates can replace, and likely races.", runScan},
+	{"fix", "[PATH...]", "Make the edits that scan describes.", runFix},
 	{"version", "", "Print the version.", runVersion},
 }
 

@@ -1,8 +1,6 @@
 package scan
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,16 +11,11 @@ import (
 	"testing"
 )
 
-func run(args ...string) (status int, stdout, stderr string) {
-	var out, errs bytes.Buffer
-	return Main(args, &out, &errs), out.String(), errs.String()
-}
-
-func scanDir(t testing.TB, dir string) (r report) {
+func scanDir(t testing.TB, paths ...string) *Report {
 	t.Helper()
-	status, stdout, stderr := run("-format", "json", "-fail-on", "never", dir)
-	if err := json.Unmarshal([]byte(stdout), &r); err != nil || status != 0 {
-		t.Fatalf("exit status %d, %v:\n%s%s", status, err, stdout, stderr)
+	r, err := Run(Options{Paths: paths})
+	if err != nil {
+		t.Fatal(err)
 	}
 	return r
 }
@@ -60,7 +53,7 @@ func filesIn(t testing.TB, dir string) (files []string) {
 	return files
 }
 
-func (f finding) ruleAndGate() string {
+func (f Finding) ruleAndGate() string {
 	if f.Gate == nil {
 		return f.Rule + " none"
 	}
@@ -68,14 +61,14 @@ func (f finding) ruleAndGate() string {
 }
 
 // text returns the message and the suggestion, without the spaces that align arguments.
-func (f finding) text() string {
+func (f Finding) text() string {
 	if f.Suggestion == nil {
 		return f.Message
 	}
 	return f.Message + " " + strings.Join(strings.Fields(*f.Suggestion), " ")
 }
 
-func wantFindings(t *testing.T, r report, want ...string) {
+func wantFindings(t *testing.T, r *Report, want ...string) {
 	t.Helper()
 	var got []string
 	for _, f := range r.Findings {
@@ -142,7 +135,7 @@ func TestExampleStacksWithoutTheirOrdering(t *testing.T) {
 		{"clean-teardown", `depends_on += \[readiness_gke_cluster.*`, "", "ungated-cluster google_container_cluster.main"},
 		{"module-chain", `readiness_gke_cluster.main.id`, "google_container_cluster.main.id", "ungated-cluster google_container_cluster.main"},
 		{"clean-teardown", `ephemeral.readiness_kube_connection.main.host`, "google_container_cluster.main.endpoint", "provider-from-cluster provider.kubernetes"},
-		{"fleet-mesh", `depends_on += \[readiness_gke_fleet.*`, "", "ungated-cluster google_container_cluster.main"},
+		{"fleet-mesh", `depends_on += \[readiness_gke_fleet.*`, "", "unordered-relay-user google_container_cluster.main"},
 		// These two wait for a cluster's controllers, which no rule can see is needed. A sleep in the gate's place is found.
 		{"cert-manager", `(?s)resource "readiness_kube_admission".*?\n}`, `resource "time_sleep" "it" { depends_on = [helm_release.cert_manager] }`, "sleep time_sleep.it"},
 		{"neg-load-balancer", `(?s)resource "readiness_gke_neg".*?\n}`, `resource "time_sleep" "it" { depends_on = [kubernetes_service_v1.web] }`, "sleep time_sleep.it"},
@@ -169,7 +162,7 @@ func TestSleepInPlaceOfTheFleetGateBringsItBack(t *testing.T) {
 		files[i] = strings.ReplaceAll(files[i], "readiness_gke_fleet.mesh", "time_sleep.mesh")
 	}
 	r := scanDir(t, folder(t, files...))
-	wantFindings(t, r, "sleep time_sleep.mesh", "ungated-cluster google_container_cluster.main")
+	wantFindings(t, r, "sleep time_sleep.mesh")
 	if text := r.Findings[0].text(); !strings.Contains(text, "membership = google_gke_hub_membership.main.id features = [google_gke_hub_feature.mesh.name]") {
 		t.Errorf("the gate would pass before the mesh is installed: %s", text)
 	}
@@ -187,7 +180,11 @@ func FuzzScan(f *testing.F) {
 		}
 		// The folder is nested so that a source of "../" finds nothing else.
 		dir := filepath.Join(folder(t, "a/b/"+name, text), "a/b")
-		for _, found := range scanDir(t, dir).Findings {
+		r := scanDir(t, dir)
+		if _, err := r.Fix(true); err != nil && len(r.Problems) == 0 {
+			t.Error(err)
+		}
+		for _, found := range r.Findings {
 			if found.Line < 1 || found.Message == "" || (found.Gate == nil) != (found.Suggestion == nil) {
 				t.Errorf("incomplete finding: %+v", found)
 			}

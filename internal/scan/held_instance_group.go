@@ -14,8 +14,8 @@ var (
 	isGroupLookup    = is(`data\.google_compute_instance_group(_manager)?`)
 )
 
-func heldInstanceGroups(root *config.Root) (found []advice) {
-	for _, n := range filter(root.Nodes, isBackendService) {
+func heldInstanceGroups(r root) (found []advice) {
+	for _, n := range filter(r.Nodes, isBackendService) {
 		var pools []*node
 		values := append(n.All("backend", "group"), n.All("dynamic", "backend", "for_each")...)
 		for i := 0; i < len(values) && i < 100; i++ {
@@ -38,7 +38,7 @@ func heldInstanceGroups(root *config.Root) (found []advice) {
 		}
 		g := newGate("compute_unused", ownBlock(n)).instanceGroups(pools[0])
 		g.add("", "lifecycle {", "create_before_destroy = true", "}")
-		found = append(found, advice{at: g.at, gates: []*gate{g}, message: fmt.Sprintf("The backend service holds the instance groups "+
+		found = append(found, advice{at: g.at, gates: []*gate{g}, resources: append(pools, n), caveats: caveats{manual: "the pool has to get a new name"}, message: fmt.Sprintf("The backend service holds the instance groups "+
 			"of %s, so replacing the pool deletes its nodes and then fails with \"is already being used by\". Give the pool "+
 			"create_before_destroy, and name_prefix in place of name. Then add this, and make the backend service depend on it.", addresses(pools))})
 	}

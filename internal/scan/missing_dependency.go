@@ -3,27 +3,15 @@ package scan
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"terraform-provider-readiness/internal/scan/config"
 )
 
-// neededAPIs gives the API that each resource type needs.
-var neededAPIs = map[string]string{
-	"google_compute_network":       "compute",
-	"google_compute_instance":      "compute",
-	"google_container_cluster":     "container",
-	"google_sql_database_instance": "sqladmin",
-}
+const dependencyRule = "missing-dependency"
 
 var (
-	// enabledAlongWith lists, for an API, the other APIs whose enabling may enable it too.
-	enabledAlongWith = map[string][]string{
-		"compute":   {"anthos", "container", "composer", "dataflow", "dataproc", "notebooks", "servicenetworking", "vpcaccess"},
-		"container": {"anthos", "composer"},
-	}
 	isAccessGate       = is(`(data\.|action\.)?readiness_google_access`)
 	isNetworkLookup    = is(`data\.google_compute_(sub)?network`)
 	isPeeringOrItsGate = is(`google_service_networking_connection|(data\.|action\.)?readiness_network_peering`)
@@ -31,58 +19,124 @@ var (
 
 // missingDependencies finds resources that do not wait for their peering or their API. Its findings are
 // errors, so it skips a resource that follows anything which might provide either.
-func missingDependencies(root *config.Root) (found []advice) {
+func missingDependencies(r root) []advice {
 	connections, enablings := map[string][]*node{}, map[string][]*node{}
-	for _, n := range filter(root.Nodes, isConnection) {
+	for _, n := range filter(r.Nodes, isConnection) {
 		network := networkOf(n.Get("network"))
 		connections[network] = append(connections[network], n)
 	}
-	for _, n := range filter(root.Nodes, isProjectService) {
+	for _, n := range filter(r.Nodes, isProjectService) {
 		enabled, _ := n.Get("enable_apis").Literal()
 		if services := servicesOf(n); !services.Uncertain && (enabled == "true" || !n.Get("enable_apis").IsSet()) {
+			project := projectOf(n)
 			for _, name := range services.Strings {
-				key := projectOf(n) + " " + strings.TrimSuffix(name, ".googleapis.com")
+				key := project + " " + strings.TrimSuffix(name, ".googleapis.com")
 				enablings[key] = append(enablings[key], n)
 			}
 		}
 	}
-	for _, n := range root.Nodes {
-		api := neededAPIs[n.Type]
-		if api == "" || n.Kind != "resource" {
+	if len(connections)+len(enablings) == 0 {
+		return nil
+	}
+	var found races
+	for _, n := range r.Nodes {
+		api := neededAPI(n)
+		if api == "" || n.Kind != "resource" || slices.Contains(n.Ignored, dependencyRule) {
 			continue
 		}
+		var peerings []*node
 		network := privateNetworkOf(n)
+		if network.IsSet() {
+			peerings = connections[networkOf(network)]
+		}
 		enabledBy := enablings[projectOf(n)+" "+api]
-		if len(connections) == 0 && len(enabledBy) == 0 {
+		if slices.Contains(enabledByDefault, api) || isGrant(n) {
+			enabledBy = nil
+		}
+		if len(peerings)+len(enabledBy) == 0 {
 			continue
 		}
 		earlier := before(n)
 		if slices.ContainsFunc(append(earlier, n), hasUnknownEffects) {
 			continue
 		}
-		a := advice{at: ownBlock(n)}
-		if c := firstRequired(n, connections[networkOf(network)]); c != nil && network.IsSet() && !slices.ContainsFunc(earlier, isPeeringOrItsGate) {
-			g := newGate("network_peering", a.at)
-			a.gates = append(a.gates, g.set("network", g.refOrCopy(c, "id", network)).dependOn(c))
-			a.message = fmt.Sprintf("Nothing orders %s after %s. If it is created before the peering is active, it fails and "+
-				"has to be deleted by hand. ", fullAddress(n), fullAddress(c))
+		if !slices.ContainsFunc(earlier, isPeeringOrItsGate) {
+			found.addPeering(n, firstRequired(n, peerings), network)
 		}
-		if e := firstRequired(n, enabledBy); e != nil && !slices.ContainsFunc(earlier, func(e *node) bool { return mayEnable(e, api) }) {
-			g := newGate("google_access", a.at).setIf("project", n.Get("project"))
-			a.gates = append(a.gates, g.set("services", serviceList([]string{api + ".googleapis.com"})).dependOn(e))
-			a.message += fmt.Sprintf("Nothing orders %s after %s, which enables its API. In a new project it can fail with "+
-				"SERVICE_DISABLED. ", fullAddress(n), fullAddress(e))
+		if !slices.ContainsFunc(earlier, func(e *node) bool { return mayEnable(e, api) }) {
+			found.addAPI(n, firstRequired(n, enabledBy), api)
 		}
-		if len(a.gates) > 0 {
-			a.message += "Add this, and name it in the depends_on of " + a.at.Address + "."
-			if a.at.In.Call != nil {
-				a.message += " The root module that has this race is " + root.Path + "."
+	}
+	return found.advice()
+}
+
+// races gathers missing dependencies by the block that needs depends_on.
+type races struct{ ordered[*node, race] }
+
+// race is a resource that does not wait for a target, and the gate that would order it.
+type race struct {
+	user    *node
+	gate    *gate
+	message string
+}
+
+// raceGate starts the gate for a race, in the innermost module that holds both of its ends.
+func raceGate(kind string, user, target *node) *gate {
+	g := newGate(kind, ownBlock(holderIn(commonInstance(user, target), user))).checks(target)
+	g.name = cmp.Or(holderIn(g.at.In, target), target).Name
+	g.google = user
+	return g
+}
+
+func (r *races) addPeering(user, connection *node, network config.Value) {
+	if connection == nil {
+		return
+	}
+	g := raceGate("network_peering", user, connection)
+	if g.peering(connection); g.hasPlaceholder() {
+		g.lines, g.needsProject = nil, true
+		g.set("network", g.copy(network))
+	}
+	r.add(g.at, race{user, g, fmt.Sprintf("Nothing orders %s after %s. If it is created before the peering is active, it fails and "+
+		"may have to be deleted by hand. ", fullAddress(user), fullAddress(connection))})
+}
+
+func (r *races) addAPI(user, enabling *node, api string) {
+	if enabling == nil {
+		return
+	}
+	g := raceGate("google_access", user, enabling)
+	if enabling.In == g.at.In && enabling.Kind == "resource" {
+		g.serviceIDs([]*node{enabling})
+	} else {
+		g.name = api
+		g.projectOfServices(enabling).set("services", serviceList([]string{api + ".googleapis.com"}))
+	}
+	r.add(g.at, race{user, g, fmt.Sprintf("Nothing orders %s after %s, which enables its API. In a new project it can fail with "+
+		"SERVICE_DISABLED. ", fullAddress(user), fullAddress(enabling))})
+}
+
+func (r *races) advice() (found []advice) {
+	for _, at := range r.keys {
+		a := advice{at: at}
+		for i, race := range r.values[at] {
+			a.resources = append(a.resources, race.user)
+			if i < 2 {
+				a.message += race.message
 			}
-			for _, g := range a.gates {
-				g.repeatLike(a.at)
+			if !slices.ContainsFunc(a.gates, func(g *gate) bool { return slices.Equal(g.lines, race.gate.lines) }) {
+				a.gates = append(a.gates, race.gate)
+				a.orderAfter(race.gate, at)
 			}
-			found = append(found, a)
+			if holderIn(at.In, race.gate.targets[0]) == at {
+				a.refuse("both ends of the race are in a module that is installed, or outside the given folders")
+			}
 		}
+		if more := len(r.values[at]) - 2; more > 0 {
+			a.message += fmt.Sprintf("There are %d more such races in the module. ", more)
+		}
+		a.message += "Add the gate, and name it in the depends_on of " + at.Address + "."
+		found = append(found, a)
 	}
 	return found
 }
@@ -96,7 +150,9 @@ func firstRequired(n *node, candidates []*node) *node {
 	for _, c := range candidates[:min(len(candidates), maxCandidates)] {
 		conditions, mayExist := conditionsOf(c)
 		certain := !slices.ContainsFunc(conditions, func(condition string) bool { return !slices.Contains(own, condition) })
-		if exists && mayExist && certain && !slices.Contains(before(c), n) {
+		// A module that takes n as an input is not meant to provide for it.
+		holder := holderIn(commonInstance(n, c), c)
+		if exists && mayExist && certain && !slices.Contains(before(holder), n) {
 			return c
 		}
 	}
@@ -121,13 +177,39 @@ func conditionsOf(n *node) (conditions []string, mayExist bool) {
 	return conditions, true
 }
 
-// privateNetworkOf returns the network of a private Cloud SQL instance. Google's sql-db module passes it
+// privateNetworkOf returns the network whose private services access a resource needs. Google's sql-db module passes it
 // through functions that cannot be followed, so for that module it is read from the module block.
 func privateNetworkOf(n *node) config.Value {
 	if call := ownBlock(n); isSQL(n) && strings.Contains(call.Keyword("source"), "sql-db") {
 		return cmp.Or(call.Get("ip_configuration", "private_network"), call.Get("vpc_network"))
 	}
-	return n.Get("settings", "ip_configuration", "private_network")
+	connectMode := func(path ...string) bool {
+		mode, _ := n.Get(path...).Literal()
+		return mode == "PRIVATE_SERVICE_ACCESS"
+	}
+	switch n.Type {
+	case "google_sql_database_instance":
+		return n.Get("settings", "ip_configuration", "private_network")
+	case "google_alloydb_cluster":
+		return cmp.Or(n.Get("network_config", "network"), n.Get("network"))
+	case "google_memcache_instance":
+		return n.Get("authorized_network")
+	case "google_cloudbuild_worker_pool":
+		return n.Get("network_config", "peered_network")
+	case "google_apigee_organization":
+		return n.Get("authorized_network")
+	case "google_vertex_ai_endpoint", "google_vertex_ai_index_endpoint":
+		return n.Get("network")
+	case "google_redis_instance":
+		if connectMode("connect_mode") {
+			return n.Get("authorized_network")
+		}
+	case "google_filestore_instance":
+		if connectMode("networks", "connect_mode") {
+			return n.Get("networks", "network")
+		}
+	}
+	return config.Value{}
 }
 
 // networkOf identifies a network, whichever of its attributes the value is built from.
@@ -163,24 +245,26 @@ func mayEnable(n *node, api string) bool {
 		return api == "compute" && n.Get("auto_create_network").IsSet() && keepsNetwork != "true"
 	}
 	if !isProjectService(n) {
-		return isAccessGate(n) || api == "compute" && isNetworkLookup(n)
+		if len(n.Scripts) > 0 {
+			return strings.Contains(createCommands(n), "gcloud")
+		}
+		return isAccessGate(n) || api == "compute" && isNetworkLookup(n) || neededAPI(n) == api && !isGrant(n)
 	}
 	// A run may set a variable to a longer list than its default.
 	services := servicesOf(n)
-	return services.Uncertain || strings.Contains(services.Text, "var.") || slices.ContainsFunc(services.Strings, func(name string) bool {
+	return services.Uncertain || slices.Contains(enabledWithMany, api) || strings.Contains(services.Text, "var.") || slices.ContainsFunc(services.Strings, func(name string) bool {
 		name = strings.TrimSuffix(name, ".googleapis.com")
 		return name == api || slices.Contains(enabledAlongWith[api], name)
 	})
 }
 
-var understoodModule = regexp.MustCompile(`^terraform-google-modules/(network/google(//modules/(vpc|subnets))?|project-factory/google//modules/project_services)$`)
+var understoodModule = pattern(`^terraform-google-modules/(network/google(//modules/(vpc|subnets))?|project-factory/google//modules/project_services)$`)
 
 // hasUnknownEffects reports whether a node is a script or an unreadable module, which might enable an API or make a peering.
 func hasUnknownEffects(n *node) bool {
-	if understoodModule.MatchString(n.Keyword("source")) && !n.Get("private_service_access_config").IsSet() {
+	if understoodModule().MatchString(n.Keyword("source")) && !n.Get("private_service_access_config").IsSet() {
 		return false // Its arguments show all that it does.
 	}
-	return n.Unreadable || slices.ContainsFunc(scriptsOf(n), func(s script) bool {
-		return strings.Contains(s.text, "gcloud") || strings.Contains(s.text, ".sh")
-	})
+	commands := createCommands(n)
+	return n.Unreadable || !onlyWaits(n) && (strings.Contains(commands, "gcloud") || strings.Contains(commands, ".sh"))
 }

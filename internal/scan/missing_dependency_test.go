@@ -111,13 +111,13 @@ func TestPathsThroughModules(t *testing.T) {
 	})
 	t.Run("an input that the instance does not read", func(t *testing.T) {
 		dir := folder(t, "db/main.tf", child+`variable "after" {}`, "main.tf", call("./db", "after = google_service_networking_connection.main.id"))
-		wantFindings(t, scanDir(t, dir), "missing-dependency google_sql_database_instance.db")
+		wantFindings(t, scanDir(t, dir), "missing-dependency module.db")
 	})
 	t.Run("two roots", func(t *testing.T) {
 		dir := folder(t, "db/main.tf", child, "a/main.tf", call("../db", ""), "b/main.tf", call("../db", ""))
 		r := scanDir(t, dir)
-		wantFindings(t, r, "missing-dependency google_sql_database_instance.db")
-		if text := r.Findings[0].text(); !strings.Contains(text, "orders module.db.google_sql_database_instance.db") || !strings.Contains(text, "is ./a/.") {
+		wantFindings(t, r, "missing-dependency module.db", "missing-dependency module.db")
+		if text := r.Findings[0].text(); !strings.Contains(text, "orders module.db.google_sql_database_instance.db") || r.Findings[0].File != "a/main.tf" {
 			t.Errorf("the finding does not say which call has the race: %s", text)
 		}
 	})

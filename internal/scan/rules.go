@@ -1,81 +1,118 @@
 package scan
 
 import (
-	"cmp"
 	"slices"
-	"sync"
 	"time"
 
-	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/scan/config"
+	"terraform-provider-readiness/internal/scan/edit"
 )
 
 type node = config.Node
 
-// advice is what a rule has to say about one block.
+// root is what a rule reads.
+type root struct {
+	*config.Root
+	disabled []string
+}
+
+// advice is what a rule has to say about one block, in one instance of its module.
 type advice struct {
 	at      *node
 	message string
-	gates   []*gate
+	// stays is Keep or CannotTell for a wait that is left as it is.
+	stays string
+	// resources are what the finding affects.
+	resources []*node
 	// slept is how long the block sleeps, and saved is how much of that the gates replace.
 	slept, saved time.Duration
+
+	// gates go into the module of at.
+	gates []*gate
+	// replaces says that the gates take the place of at, and that what depends on at then depends on them.
+	replaces bool
+	// orders are the depends_on items to add.
+	orders []order
+	// write makes any other edits, in the module of at. The gates have their names by then.
+	write func(w *writer)
+	// touches lists the blocks that write edits, apart from at.
+	touches []*node
+	// updates says that those edits give at itself a change in the next plan.
+	updates bool
+	caveats
 }
 
-// rule is one kind of finding. Its check only reads the graph, so checks run concurrently.
-type rule struct {
-	name, severity, title string
-	check                 func(*config.Root) []advice
+// caveats say why an edit is not safe.
+type caveats struct {
+	// review lists what the user has to check. Each item is a clause.
+	review []string
+	// manual is the reason why fix cannot make the edit at all.
+	manual string
 }
 
-var rules = []rule{
+func (c *caveats) needsReview(reasons ...string) {
+	for _, reason := range reasons {
+		if !slices.Contains(c.review, reason) {
+			c.review = append(c.review, reason)
+		}
+	}
+}
+
+// refuse keeps the first reason that is not empty.
+func (c *caveats) refuse(reason string) {
+	if c.manual == "" {
+		c.manual = reason
+	}
+}
+
+func (c *caveats) include(other caveats) {
+	c.needsReview(other.review...)
+	c.refuse(other.manual)
+}
+
+// spanOf returns where a block is written.
+func spanOf(n *node) edit.Span {
+	span := n.Get().Span()
+	span.Start = n.Offset
+	return span
+}
+
+// Rule is one kind of finding.
+type Rule struct {
+	Name, Severity, Title string
+	// check only reads the graph, so checks run concurrently.
+	check func(root) []advice
+}
+
+const relayRule = "provider-from-cluster"
+
+// Rules lists every rule. Each has a section of its name in the guide to scan.
+var Rules = []Rule{
 	{"sleep", "note", "A fixed sleep", sleeps},
 	{"wait-script", "note", "A script that waits", waitScripts},
-	{"missing-dependency", "error", "A resource does not wait for what it needs", missingDependencies},
+	{dependencyRule, "error", "A resource does not wait for what it needs", missingDependencies},
+	{"unordered-relay-user", "error", "A resource uses a relay, and does not wait for the relay's cluster", unorderedRelayUsers},
 	{"ungated-cluster", "note", "Kubernetes resources follow a new cluster with no gate", ungatedClusters},
-	{"provider-from-cluster", "warning", "A provider is configured from a cluster of the same root", providersFromClusters},
+	{"ungated-chart", "warning", "A custom resource or a release follows a chart with CRDs or a webhook, with no gate", ungatedCharts},
+	{relayRule, "warning", "A provider is configured from a cluster of the same root", providersFromClusters},
+	{"missing-service-agent", "warning", "A grant names a service agent that nothing creates", missingServiceAgents},
+	{"weak-gate", "warning", "A gate proves little", weakGates},
 	{"held-instance-group", "warning", "A backend service holds a node pool's instance groups", heldInstanceGroups},
 	{"unchecked-script", "warning", "A remote script does not stop on an error", uncheckedScripts},
 }
 
-func (r rule) findings(root *config.Root, tree *config.Tree) (found []finding) {
-	for _, a := range r.check(root) {
-		if !a.at.In.Own() || slices.Contains(a.at.Ignored, r.name) {
+// Help returns where the docs describe the rule.
+func (r Rule) Help() string { return "docs/guides/scan.md#" + r.Name }
+
+func (r Rule) apply(in root, tree *config.Tree) (found []advice) {
+	for _, a := range r.check(in) {
+		if !a.at.In.Own() || !tree.Selects(a.at.File) || slices.Contains(a.at.Ignored, r.Name) {
 			continue
 		}
-		f := finding{
-			Rule: r.name, Severity: r.severity, File: tree.Relative(a.at.File), Line: a.at.Line,
-			Address: a.at.Address, Message: a.message, slept: a.slept, saved: a.saved,
+		for _, g := range a.gates {
+			g.finish()
 		}
-		if len(a.gates) > 0 {
-			f.Gate, f.Suggestion = new("readiness_"+a.gates[0].kind), new(input.Redact(suggestion(a.gates)))
-		}
-		found = append(found, f)
+		found = append(found, a)
 	}
 	return found
-}
-
-func applyRules(tree *config.Tree) report {
-	r := report{Findings: []finding{}, Problems: []config.Problem{}, Files: tree.Files}
-	for root := range tree.Roots() {
-		found := make([][]finding, len(rules))
-		var group sync.WaitGroup
-		for i, rule := range rules {
-			group.Go(func() { found[i] = rule.findings(root, tree) })
-		}
-		group.Wait()
-		r.Findings = append(r.Findings, slices.Concat(found...)...)
-	}
-	order := func(a, b finding) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Address, b.Address))
-	}
-	slices.SortStableFunc(r.Findings, order)
-	r.Findings = slices.CompactFunc(r.Findings, func(a, b finding) bool { return order(a, b) == 0 })
-
-	reported := map[config.Problem]bool{}
-	for _, p := range tree.Problems {
-		if p.File, p.Message = tree.Relative(p.File), input.Redact(p.Message); !reported[p] {
-			reported[p], r.Problems = true, append(r.Problems, p)
-		}
-	}
-	return r
 }

@@ -1,144 +1,271 @@
 package scan
 
 import (
-	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"terraform-provider-readiness/internal/scan/config"
+	"terraform-provider-readiness/internal/scan/shell"
 )
 
-// script is the text that a provisioner or a gcloud module runs, without comments and messages.
-type script struct {
-	text string
-	// values are the interpolations that config.Marker stands for in the text.
-	values            []config.Value
-	remote, onDestroy bool
+// scriptWait is one wait in a script: a loop that polls, a command that waits by itself, or a sleep.
+type scriptWait struct {
+	// first is the command at which it starts.
+	first *shell.Command
+	loop  *shell.Loop
 }
 
 var (
-	notCommands = regexp.MustCompile(`(?m)(^|\s)#.*$|\b(echo|printf)( -\w+)? +("([^"$\n]|\$[^("\n])*"|'[^'\n]*'|[\w .,:!]+$)`)
-	scriptPath  = regexp.MustCompile(`(__value_\d+__|\.)?[\w./-]+\.sh(\.t\w+)?\b`)
-	quotedPart  = regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
-	shellWord   = regexp.MustCompile(`(?:"[^"\n]*"|'[^'\n]*'|[^\s"';|&()` + "`" + `<>])+`)
+	waitsByItself = pattern(`^(kubectl|oc) (.* )?(wait|rollout status|delete .*--(wait(=true)?|timeout\S*))( |$)|^(gcloud|aws|az|bq) (.* )?wait(-until)?( |$)|^cloud-init status .*--wait|` +
+		`^curl .*--retry\b|^(wait-for-it|wait-for|cmctl check api|dockerize .*-wait)`)
+	// onlyReads matches the commands that change nothing, in any form.
+	onlyReads = pattern(`^(echo|printf|sleep|Start-Sleep|test|true|false|:|set|exit|return|break|continue|shift|date|seq|expr|grep|egrep|jq|head|tail|wc|tr|cut|` +
+		`sort|awk|cat|cd|pwd|dirname|basename|which|command -v|type|nc|dig|nslookup|host|pg_isready|` +
+		`(kubectl|oc) (.* )?(get|describe|logs|wait|rollout status|version|cluster-info|config (use|current)-context)|` +
+		`gcloud (.* )?(describe|list|ls|get-health|wait|wait-until|get-credentials)|gsutil (-q )?(ls|stat)|aws eks update-kubeconfig)( |$)`)
+	changesCluster = pattern(`^(kubectl|oc) (.* )?(apply|create|patch|delete|annotate|label|exec|restart|scale|replace)( |$)`)
 )
 
-func scriptsOf(n *node) (scripts []script) {
-	add := func(s script, parts ...config.Value) {
-		for _, part := range parts {
-			s.text, s.values = part.Render(s.text+" ", s.values)
-		}
-		if !s.remote {
-			s.text = scriptPath.ReplaceAllStringFunc(s.text, func(path string) string { return path + "\n" + s.readFile(n, path) })
-		}
-		s.text = notCommands.ReplaceAllString(strings.ReplaceAll(s.text, "\\\n", " "), " ")
-		scripts = append(scripts, s)
-	}
-	for _, p := range n.All("provisioner", "local-exec") {
-		add(script{onDestroy: p.Get("when").Keyword() == "destroy"}, p.Get("command"))
-	}
-	for _, p := range n.All("provisioner", "remote-exec") {
-		add(script{remote: true, onDestroy: p.Get("when").Keyword() == "destroy"}, p.Get("inline"))
-	}
-	if kindOf(n) == "gcloud" {
-		for _, phase := range []string{"create", "destroy"} {
-			s := script{onDestroy: phase == "destroy"}
-			if !n.Get(phase + "_cmd_entrypoint").IsSet() {
-				s.text = "gcloud"
-			}
-			add(s, n.Get(phase+"_cmd_entrypoint"), n.Get(phase+"_cmd_body"))
-			add(script{onDestroy: s.onDestroy}, n.Get("kubectl_"+phase+"_command"))
-		}
-	}
-	return scripts
+func commandLine(c *shell.Command) string {
+	return strings.Join(append([]string{c.Name}, c.Args...), " ")
 }
 
-// createCommands returns the text of every script that runs when a block is created.
+func isSleep(c *shell.Command) bool {
+	return c.Name == "sleep" || strings.EqualFold(c.Name, "Start-Sleep")
+}
+
+// changesSomething reports whether a command does more than read and print.
+func changesSomething(c *shell.Command) bool {
+	if c.Name == "curl" || c.Name == "wget" {
+		return c.WritesFile || !isPlainRequest(c)
+	}
+	line := commandLine(c)
+	return c.WritesFile || !onlyReads().MatchString(line) || changesCluster().MatchString(line)
+}
+
+// waitsIn returns the waits of a script, in order.
+func waitsIn(s *config.Script) (waits []scriptWait) {
+	polls := map[*shell.Loop]bool{}
+	for _, c := range s.Commands {
+		if _, seen := polls[c.Loop]; !seen && c.Loop != nil {
+			// A loop over items or lines is a wait only if it sleeps.
+			if polls[c.Loop] = c.Loop.Open || slices.ContainsFunc(c.Loop.Commands, isSleep); polls[c.Loop] {
+				waits = append(waits, scriptWait{c, c.Loop})
+			}
+		}
+		if !polls[c.Loop] && (isSleep(c) || waitsByItself().MatchString(commandLine(c))) {
+			waits = append(waits, scriptWait{first: c})
+		}
+	}
+	return waits
+}
+
+// onlyWaits reports whether a block exists only to run one script, which waits and changes nothing.
+func onlyWaits(n *node) bool {
+	if len(n.Scripts) != 1 || !slices.Contains([]string{"null_resource", "terraform_data", "gcloud"}, kindOf(n)) || n.Get("provisioner", "file").IsWritten() {
+		return false
+	}
+	s := n.Scripts[0]
+	return !s.Partial && !slices.ContainsFunc(s.Commands, changesSomething) && len(waitsIn(s)) > 0
+}
+
+// createCommands returns, one to a line, the commands that run when a block is created.
 func createCommands(n *node) string {
 	var text strings.Builder
-	for _, s := range scriptsOf(n) {
-		if !s.onDestroy {
-			text.WriteString(s.text + "\n")
+	for _, s := range n.Scripts {
+		for _, c := range s.Commands {
+			if !s.OnDestroy && c.Name != "echo" && c.Name != "printf" {
+				text.WriteString(commandLine(c) + "\n")
+			}
 		}
 	}
 	return text.String()
 }
 
-// readFile returns the text of a shell script that a command names, or "". A relative path starts at the root module.
-func (s script) readFile(n *node, path string) string {
-	dir := n.In.Root.Nodes[0].In.Dir()
-	if marker := config.Marker.FindString(path); marker != "" {
-		if s.value(marker).Keyword() == "path.module" {
-			dir = n.In.Dir()
-		}
-		path = strings.TrimPrefix(path, marker)
-	}
-	text, _ := config.ReadFile(filepath.Join(dir, path))
-	return string(text)
-}
-
-func (s script) value(marker string) config.Value {
-	if i, err := strconv.Atoi(config.Marker.FindStringSubmatch(marker)[1]); err == nil && i < len(s.values) {
-		return s.values[i]
-	}
-	return config.Value{}
+// script is a script in the block that runs it.
+type script struct {
+	*config.Script
+	at *node
 }
 
 // word returns a shell word as HCL, or "" if the shell computes it.
 func (s script) word(g *gate, word string) string {
-	if word == "" || strings.Contains(word, "$") {
+	if word == "" || strings.Contains(word, shell.Computed) {
 		return ""
 	}
-	if config.Marker.FindString(word) == word {
-		return g.copy(s.value(word))
+	if config.Marker().FindString(word) == word {
+		return g.copy(s.Value(word))
 	}
-	return config.Marker.ReplaceAllStringFunc(quote(word), func(marker string) string {
-		if text := g.copy(s.value(marker)); text != "" {
+	return config.Marker().ReplaceAllStringFunc(quote(word), func(marker string) string {
+		if text := g.copy(s.Value(marker)); text != "" {
 			return "${" + text + "}"
 		}
 		return placeholder
 	})
 }
 
-// command is a parsed command line.
-type command struct {
-	args  []string
-	flags map[string]string
+// expectation is what a loop needs of a command before it ends.
+type expectation struct {
+	// goal is set if the loop goes by the exit status of the command, or of its pipeline.
+	goal shell.Goal
+	// filter is the command that its output is piped to, or nil.
+	filter *shell.Command
+	// The output has to be one of equals, none of differs, or not empty.
+	equals, differs []string
+	notEmpty        bool
+	// unclear is true if the loop looks at the output in some other way.
+	unclear bool
 }
 
-// parseCommand splits the start of a text as a shell would. The flags in takesValue are followed by their value.
-func parseCommand(text string, takesValue ...string) command {
-	c := command{flags: map[string]string{}}
-	end, pending := 0, ""
-	for _, span := range shellWord.FindAllStringIndex(text, 100) {
-		if strings.Trim(text[end:span[0]], " \t") != "" || strings.HasPrefix(text[span[0]:], "2>") {
-			break
+// expectationOf returns what a command's loop needs of it. ok is false if the loop does not go by that command.
+func expectationOf(c *shell.Command) (e expectation, ok bool) {
+	e = expectation{goal: c.Goal, filter: c.Next, unclear: c.Next != nil && c.Next.Next != nil}
+	if c.Loop == nil {
+		return expectation{goal: shell.Success, filter: c.Next}, true
+	}
+	for _, test := range c.Loop.Commands {
+		i := slices.IndexFunc(test.Args, func(arg string) bool { return strings.Contains(arg, c.Output()) })
+		if i < 0 || test.Goal == 0 {
+			continue
 		}
-		word := quotedPart.ReplaceAllString(text[span[0]:span[1]], "$1$2")
-		name, value, _ := strings.Cut(word, "=")
-		switch end = span[1]; {
-		case pending != "":
-			c.flags[pending], pending = word, ""
-		case slices.Contains(takesValue, word):
-			pending = word
-		case strings.HasPrefix(word, "-"):
-			c.flags[name] = value
+		ok = true
+		switch args, holds := test.Args, test.Goal == shell.Success; {
+		case test.Name == "echo" && test.Next != nil && e.filter == nil:
+			e.goal, e.filter = test.Goal, test.Next
+		case test.Name != "test" || args[i] != c.Output():
+			e.unclear = true
+		case len(args) == 1 && holds, len(args) == 2 && (args[0] == "-n" && holds || args[0] == "-z" && !holds):
+			e.notEmpty = true
+		case len(args) != 3 || i == 1 || strings.Contains(args[2-i], shell.Computed) || strings.Contains(args[2-i], "*"):
+			e.unclear = true
+		case !slices.Contains([]string{"=", "==", "-eq", "!=", "-ne"}, args[1]):
+			e.unclear = true
+		case holds == (args[1] != "!=" && args[1] != "-ne"):
+			if !slices.Contains(e.equals, args[2-i]) {
+				e.equals = append(e.equals, args[2-i])
+			}
+		case args[2-i] == "" || args[2-i] == "null":
+			e.notEmpty = true
 		default:
-			c.args = append(c.args, word)
+			e.differs = append(e.differs, args[2-i])
 		}
 	}
-	return c
+	return e, ok || c.Goal != 0
 }
 
-func (c command) arg(i int) string {
-	if i < len(c.args) {
-		return c.args[i]
+// comparesOutput reports whether the loop tests the output as a string.
+func (e expectation) comparesOutput() bool { return e.notEmpty || len(e.equals)+len(e.differs) > 0 }
+
+// onlySuccess reports whether the loop ends as soon as the command succeeds.
+func (e expectation) onlySuccess() bool {
+	return e.goal == shell.Success && e.filter == nil && !e.unclear && !e.comparesOutput()
+}
+
+// search returns, as an RE2 expression, what grep has to find in the output. It is "" if the loop needs anything else.
+func (e expectation) search() string {
+	if e.unclear || e.filter == nil || e.filter.Name != "grep" && e.filter.Name != "egrep" || e.goal != shell.Success && !e.notEmpty || len(e.equals)+len(e.differs) > 0 {
+		return ""
+	}
+	line := e.filter.Split("-e -m")
+	expression := line.Get("-e") + line.Word(0)
+	if !line.HasOnly("-e -m -q -s -i -w -x -E -F -o --quiet") || len(line.Words) > 1 || len(line.Repeated) > 0 || strings.Contains(expression, shell.Computed) {
+		return ""
+	}
+	if line.Has("-F") {
+		expression = regexp.QuoteMeta(expression)
+	} else if !line.Has("-E") && e.filter.Name == "grep" {
+		// In a basic expression these characters are special with a backslash, and plain without one.
+		expression = basicOperator().ReplaceAllStringFunc(expression, func(operator string) string {
+			if len(operator) == 1 {
+				return `\` + operator
+			}
+			if strings.ContainsAny(operator[1:], "+?(){}|") {
+				return operator[1:]
+			}
+			return operator
+		})
+	}
+	if line.Has("-x") {
+		expression = "^(?:" + expression + ")$"
+	} else if line.Has("-w") {
+		expression = `\b(?:` + expression + `)\b`
+	}
+	if strings.ContainsAny(expression, "^$") {
+		expression = "(?m)" + expression
+	}
+	if line.Has("-i") {
+		expression = "(?i)" + expression
+	}
+	if _, err := regexp.Compile(expression); err != nil {
+		return ""
+	}
+	return expression
+}
+
+var (
+	basicOperator = pattern(`\\.|[+?(){}|]`)
+	fieldPath     = pattern(`^(\.[A-Za-z_]\w*(\[\d+\])?)+$`)
+	jqComparison  = pattern(`^(\S+) *== *("[\w .-]*"|true|false|\d+)$`)
+	plainText     = pattern(`^[\w .:/-]+$`)
+)
+
+// condition returns the CEL that the loop needs of a field of an object, or "". The field is a path such as .status.phase.
+// If it is "", the command prints JSON, and jq has to pick the field.
+func (e expectation) condition(object, field string) string {
+	if e.filter != nil && e.filter.Name == "jq" && field == "" && !e.unclear {
+		line := e.filter.Split("")
+		field, e.filter = line.Word(0), nil
+		if line.Has("-e") && e.goal == shell.Success && !e.comparesOutput() {
+			if match := jqComparison().FindStringSubmatch(field); match != nil && fieldPath().MatchString(match[1]) {
+				return object + match[1] + " == " + strings.ReplaceAll(match[2], `"`, "'")
+			}
+			return onlyIf(fieldPath().MatchString(field), "!("+object+field+" in [null, false])")
+		}
+	}
+	value := "string(" + object + field + ")"
+	if !fieldPath().MatchString(field) || e.unclear {
+		return ""
+	}
+	if e.filter != nil {
+		search := e.search()
+		return onlyIf(search != "" && !strings.Contains(search, "'"), value+".matches(r'"+search+"')")
+	}
+	var either, all []string
+	for _, text := range slices.Concat(e.equals, e.differs) {
+		if !plainText().MatchString(text) {
+			return ""
+		}
+	}
+	for _, text := range e.equals {
+		either = append(either, value+" == '"+text+"'")
+	}
+	for _, text := range e.differs {
+		all = append(all, value+" != '"+text+"'")
+	}
+	if len(either) > 0 {
+		return strings.Join(either, " || ")
+	}
+	if e.notEmpty {
+		all = append(all, value+" != ''")
+	}
+	return strings.Join(all, " && ")
+}
+
+func onlyIf(condition bool, text string) string {
+	if condition {
+		return text
 	}
 	return ""
 }
 
-func (c command) has(flags ...string) bool {
-	return slices.ContainsFunc(flags, func(flag string) bool { _, found := c.flags[flag]; return found })
+// wantsOneOf reports whether the loop waits for a word in the output, and that word is in a list.
+func (e expectation) wantsOneOf(words string) bool {
+	wanted := e.equals
+	if e.filter != nil && e.search() != "" {
+		wanted = []string{e.filter.Split("-m").Word(0)}
+	} else if e.filter != nil || e.unclear || len(e.differs) > 0 {
+		return false
+	}
+	return len(wanted) == 1 && slices.Contains(strings.Fields(words), strings.Trim(wanted[0], "^$"))
 }

@@ -4,15 +4,15 @@ package scenario
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"path"
 	"regexp"
-	"strings"
 	"testing"
 
+	"terraform-provider-readiness/internal/command"
 	"terraform-provider-readiness/internal/sandbox/cli"
 	"terraform-provider-readiness/internal/sandbox/googlesim"
-	"terraform-provider-readiness/internal/scan"
 )
 
 type scanFinding struct{ Rule, File, Address, Suggestion string }
@@ -20,7 +20,7 @@ type scanFinding struct{ Rule, File, Address, Suggestion string }
 func scanWorkspace(t *testing.T, w *cli.Workspace) (status int, findings []scanFinding) {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	status = scan.Main([]string{"-format", "json", w.Dir}, &stdout, &stderr)
+	status = command.Run(t.Context(), command.Program{Stdout: &stdout, Stderr: &stderr}, []string{"scan", "-format", "json", w.Dir})
 	var report struct{ Findings []scanFinding }
 	if err := json.Unmarshal(stdout.Bytes(), &report); err != nil || stderr.Len() > 0 {
 		t.Fatalf("scan: %v\n%s", err, &stderr)
@@ -28,7 +28,7 @@ func scanWorkspace(t *testing.T, w *cli.Workspace) (status int, findings []scanF
 	return status, report.Findings
 }
 
-func TestScanSuggestionsValidate(t *testing.T) {
+func TestScanSuggestionsAndFixesValidate(t *testing.T) {
 	for _, fixture := range []string{"sleeps", "scripts", "races", "json"} {
 		t.Run(fixture, func(t *testing.T) {
 			t.Parallel()
@@ -46,6 +46,13 @@ func TestScanSuggestionsValidate(t *testing.T) {
 				w.Write(path.Join(dir, "pasted.tf"), text)
 			}
 			w.Validate().WantSuccess()
+
+			if fixture != "json" {
+				w = cli.Selected(t)[0].Workspace(t)
+				w.Copy("internal/scan/testdata/"+fixture, ".")
+				fixWorkspace(t, w, "-unsafe")
+				w.Validate().WantSuccess()
+			}
 		})
 	}
 }
@@ -61,21 +68,23 @@ func TestScanFindsTheRaceThatFailsAnApply(t *testing.T) {
 			return s
 		}
 		failed := ungated()
-		failed.peerLate("orders")
-		failed.TryApply().WantError("google_sql_database_instance.main", "no active peering")
+		// Nothing orders the two creates, so the test does: the connection is held until the instance has failed.
+		held, release := context.WithCancel(t.Context())
+		failed.sim.Before(googlesim.Match{Service: "servicenetworking", Method: "POST", Path: "/connections$"}, func(googlesim.Request) { <-held.Done() })
+		racing := failed.StartApply()
+		racing.AwaitEvent("apply_errored", "google_sql_database_instance.main")
+		release()
+		racing.Wait().WantError("google_sql_database_instance.main", "private services connection")
 
 		status, findings := scanWorkspace(t, failed.Workspace)
 		if status != 1 || len(findings) != 1 || findings[0].Address != "google_sql_database_instance.main" {
 			t.Fatalf("exit status %d, with %+v", status, findings)
 		}
 
-		// The failed instance cannot be repaired, so the corrected stack goes to a new project.
+		// The connection now exists, so the corrected stack goes to a new project.
 		s := ungated()
-		header := strings.Split(findings[0].Suggestion, `"`)
-		gate := header[1] + "." + header[3]
-		s.Write("pasted.tf", findings[0].Suggestion)
-		s.Config(strings.Replace(s.Read("main.tf"), "  settings {", "  depends_on = ["+gate+"]\n  settings {", 1))
-		s.hurry(gate)
+		fixWorkspace(t, s.Workspace)
+		s.hurry("readiness_network_peering.main")
 		activate := s.peerLate("orders")
 		apply := s.StartApply()
 		apply.AwaitProgress("INACTIVE")

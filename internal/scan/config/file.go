@@ -12,15 +12,19 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"terraform-provider-readiness/internal/scan/edit"
 )
 
 // The HCL parser is recursive, and a stack overflow would end the process. So a file larger than
 // smallFile is checked against these limits before it is parsed.
 const (
 	smallFile    = 32 << 10
-	maxFileSize  = 8 << 20
 	maxBrackets  = 1000
 	maxOperators = 50_000
+	// Its time for a heredoc is the product of the heredoc's lines and size.
+	maxHeredocLines = 10_000
+	maxHeredocSize  = 1 << 20
 )
 
 // Block is a top-level block, or one local value.
@@ -33,6 +37,10 @@ type Block struct {
 	Line    int
 	// Ignored lists the rules that a comment above the block silences.
 	Ignored []string
+	// Offset is where its keyword is in the file.
+	Offset int
+	// Overridden is true if an override file has a part of it.
+	Overridden bool
 
 	// body holds arguments and nested blocks alike, so that both syntaxes are read in one way.
 	body *hclsyntax.ObjectConsExpr
@@ -42,11 +50,12 @@ type Block struct {
 var labels = map[string][]string{
 	"resource": {"type", "name"}, "data": {"type", "name"}, "ephemeral": {"type", "name"}, "action": {"type", "name"},
 	"module": {"name"}, "provider": {"name"}, "variable": {"name"}, "output": {"name"}, "locals": nil,
+	"terraform": nil, "import": nil, "check": {"name"},
 }
 
-var ignoreComment = regexp.MustCompile(`readiness:ignore\s+([\w, -]+)`)
+var ignoreComment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`readiness:ignore\s+([\w, -]+)`) })
 
-func (m *module) parseNative(path string, text []byte) ([]*Block, hcl.Diagnostics) {
+func (m *Module) parseNative(path string, text []byte) ([]*Block, hcl.Diagnostics) {
 	body, diags := m.parseBody(path, text)
 	if diags.HasErrors() {
 		return nil, diags
@@ -55,17 +64,31 @@ func (m *module) parseNative(path string, text []byte) ([]*Block, hcl.Diagnostic
 	for _, b := range body.Blocks {
 		if names, known := labels[b.Type]; known && len(names) == len(b.Labels) {
 			comment := commentAbove(text[:b.TypeRange.Start.Byte])
+			spanBraces(b)
 			blocks = append(blocks, newBlocks(b.AsHCLBlock(), b.Body, comment)...)
 		}
 	}
 	return blocks, nil
 }
 
-func (m *module) parseBody(name string, text []byte) (*hclsyntax.Body, hcl.Diagnostics) {
-	if len(text) > smallFile && tooDeep(text) {
-		return nil, failure(1, fmt.Sprintf("it nests more than %d brackets or has more than %d operators", maxBrackets, maxOperators))
+// spanBraces makes the range of a block's body, and of those in it, run from one brace to the other.
+// The parser leaves the braces out for a block on one line.
+func spanBraces(block *hclsyntax.Block) {
+	block.Body.SrcRange = hcl.RangeBetween(block.OpenBraceRange, block.CloseBraceRange)
+	for _, nested := range block.Body.Blocks {
+		spanBraces(nested)
 	}
-	m.sources[name] = text
+}
+
+func (m *Module) parseBody(name string, text []byte) (*hclsyntax.Body, hcl.Diagnostics) {
+	if len(text) > smallFile {
+		if diags := checkLimits(text); diags != nil {
+			return nil, diags
+		}
+	}
+	if m.sources[name] == nil {
+		m.sources[name] = &edit.File{Path: name, Text: text}
+	}
 	file, diags := hclsyntax.ParseConfig(text, name, hcl.InitialPos)
 	return file.Body.(*hclsyntax.Body), diags
 }
@@ -74,9 +97,10 @@ func failure(line int, summary string) hcl.Diagnostics {
 	return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: summary, Subject: &hcl.Range{Start: hcl.Pos{Line: line}}}}
 }
 
-func tooDeep(text []byte) bool {
+func checkLimits(text []byte) hcl.Diagnostics {
 	tokens, _ := hclsyntax.LexConfig(text, "", hcl.InitialPos)
 	depth, operators := 0, 0
+	var heredocs []hcl.Pos
 	for _, token := range tokens {
 		switch token.Type {
 		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen, hclsyntax.TokenTemplateInterp:
@@ -86,12 +110,20 @@ func tooDeep(text []byte) bool {
 		case hclsyntax.TokenBang, hclsyntax.TokenMinus, hclsyntax.TokenPlus, hclsyntax.TokenStar, hclsyntax.TokenSlash,
 			hclsyntax.TokenQuestion, hclsyntax.TokenTemplateControl:
 			operators++
+		case hclsyntax.TokenOHeredoc:
+			heredocs = append(heredocs, token.Range.End)
+		case hclsyntax.TokenCHeredoc:
+			heredocs = heredocs[:max(len(heredocs)-1, 0)]
 		}
 		if depth > maxBrackets || operators > maxOperators {
-			return true
+			return failure(1, fmt.Sprintf("it nests more than %d brackets or has more than %d operators", maxBrackets, maxOperators))
+		}
+		if at := token.Range.Start; len(heredocs) > 0 && (at.Line-heredocs[0].Line > maxHeredocLines || at.Byte-heredocs[0].Byte > maxHeredocSize) {
+			const advice = "it has a heredoc of more than %d lines or %d MiB. Move that text to a file of its own"
+			return failure(heredocs[0].Line-1, fmt.Sprintf(advice, maxHeredocLines, maxHeredocSize>>20))
 		}
 	}
-	return false
+	return nil
 }
 
 // commentAbove returns the comment lines at the end of the text that comes before a block.
@@ -115,6 +147,7 @@ func newBlocks(header *hcl.Block, body *hclsyntax.Body, comment string) []*Block
 		body.Blocks = nil
 	}
 	b := Block{Kind: header.Type, File: header.DefRange.Filename, Line: header.DefRange.Start.Line, body: asObject(body)}
+	b.Offset = header.DefRange.Start.Byte
 	if b.Kind == "locals" {
 		var locals []*Block
 		for _, item := range b.body.Items {
@@ -123,7 +156,9 @@ func newBlocks(header *hcl.Block, body *hclsyntax.Body, comment string) []*Block
 		}
 		return locals
 	}
-	b.Name = header.Labels[len(header.Labels)-1]
+	if len(header.Labels) > 0 {
+		b.Name = header.Labels[len(header.Labels)-1]
+	}
 	if len(header.Labels) == 2 {
 		b.Type = header.Labels[0]
 	}
@@ -134,7 +169,7 @@ func newBlocks(header *hcl.Block, body *hclsyntax.Body, comment string) []*Block
 	if alias, found := body.Attributes["alias"]; found && b.Kind == "provider" {
 		b.Address += "." + keyword(alias.Expr)
 	}
-	for _, match := range ignoreComment.FindAllStringSubmatch(comment, -1) {
+	for _, match := range ignoreComment().FindAllStringSubmatch(comment, -1) {
 		b.Ignored = append(b.Ignored, strings.Fields(strings.ReplaceAll(match[1], ",", " "))...)
 	}
 	return []*Block{&b}
@@ -143,6 +178,7 @@ func newBlocks(header *hcl.Block, body *hclsyntax.Body, comment string) []*Block
 // asObject turns a body into an object. A nested block's labels become keys, as they are in JSON.
 func asObject(body *hclsyntax.Body) *hclsyntax.ObjectConsExpr {
 	result := &hclsyntax.ObjectConsExpr{Items: make([]hclsyntax.ObjectConsItem, 0, len(body.Attributes)+len(body.Blocks))}
+	result.SrcRange = body.SrcRange
 	for _, name := range slices.Sorted(maps.Keys(body.Attributes)) {
 		result.Items = append(result.Items, newItem(name, body.Attributes[name].Expr))
 	}
@@ -150,6 +186,7 @@ func asObject(body *hclsyntax.Body) *hclsyntax.ObjectConsExpr {
 		nested := asObject(block.Body)
 		for _, label := range slices.Backward(block.Labels) {
 			nested = object(label, nested)
+			nested.SrcRange = block.Body.SrcRange
 		}
 		result.Items = append(result.Items, newItem(block.Type, nested))
 	}

@@ -21,9 +21,13 @@ type Node struct {
 	Provider *Node
 	// Refs are the nodes that the block itself names. For a module that was read, they are its contents.
 	Refs []*Node
+	// Scripts are what it runs, after Root.ReadScripts.
+	Scripts []*Script
 
 	// start stands for a module block's depends_on, count and for_each, which all of its contents wait for.
 	start *Node
+	// call is the module block of which this is the start.
+	call *Node
 	// dependencies are Refs, the provider and the start of the enclosing module.
 	dependencies, dependents []*Node
 }
@@ -55,9 +59,13 @@ func Walk(next func(*Node) []*Node, stop func(*Node) bool, from ...*Node) []*Nod
 	return found
 }
 
+// Start returns the node that depends_on makes wait: the node itself, or for a module what all of its contents wait for.
+func (n *Node) Start() *Node { return cmp.Or(n.start, n) }
+
 // link finds what a node refers to, and adds its edges to the graph.
 func (n *Node) link() {
 	switch {
+	case n.Kind == "terraform":
 	case n.Kind == "variable":
 		n.refer(n.value())
 	case n.Child != nil:
@@ -65,7 +73,7 @@ func (n *Node) link() {
 	default:
 		n.refer(Value{n.body, n})
 	}
-	waiter := cmp.Or(n.start, n)
+	waiter := n.Start()
 	waiter.Refs = append(waiter.Refs, n.DependsOn()...)
 	if n.Type != "" {
 		implied, _, _ := strings.Cut(n.Type, "_")
@@ -98,18 +106,22 @@ func (n *Node) refer(v Value) {
 	if v.expr == nil {
 		return
 	}
-	for _, reference := range hclsyntax.Variables(v.expr) {
-		names := namesOf(reference)
+	for _, traversal := range hclsyntax.Variables(v.expr) {
+		names := namesOf(traversal)
 		if target, _ := v.node.In.lookup(names); target != nil {
 			n.Refs = append(n.Refs, target)
 		} else if namesBlock(names) {
 			n.Unreadable = true
+			n.In.Root.dangling[reference{v.node.In.Module.Dir, names[0] + "." + names[1]}] = true
 		}
 	}
 }
 
 // namesBlock reports whether a reference is to a block, and not to `each`, `path` or a dynamic block's iterator.
 func namesBlock(names []string) bool {
+	if len(names) > 2 && names[0] == "resource" {
+		return true
+	}
 	if len(names) < 2 || names[1] == "key" || names[1] == "value" {
 		return false
 	}

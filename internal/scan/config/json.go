@@ -15,7 +15,7 @@ import (
 )
 
 // parseJSON rewrites each block's body in the native syntax, which is what a suggestion quotes.
-func (m *module) parseJSON(path string, text []byte) ([]*Block, hcl.Diagnostics) {
+func (m *Module) parseJSON(path string, text []byte) ([]*Block, hcl.Diagnostics) {
 	// Unlike HCL's JSON parser, the standard one limits nesting.
 	var invalid *json.SyntaxError
 	if errors.As(json.Unmarshal(text, new(json.RawMessage)), &invalid) {

@@ -1,143 +1,87 @@
 package config
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"golang.org/x/sync/errgroup"
 
-	"terraform-provider-readiness/internal/input"
+	"terraform-provider-readiness/internal/scan/edit"
 )
 
-// Problem is a file or a module call that could not be read.
-type Problem struct {
-	File    string `json:"file"`
-	Line    int    `json:"line"`
-	Message string `json:"message"`
+// Module is the files of one folder.
+type Module struct {
+	Dir string
+	// Instances are its uses, in the roots that hold a selected file.
+	Instances []*Instance
+
+	repository string
+	// paths are its files, and links are those that are symbolic links.
+	paths, links []string
+	blocks       []*Block
+	sources      map[string]*edit.File
+	problems     []Problem
+	// tests are the texts of its test files.
+	tests []string
+	// hasTwins is true if it has a .tofu file that hides a .tf file.
+	hasTwins bool
+	// own is false for a module that is installed, or is outside the given folders.
+	own, editable, selected, instantiated bool
 }
 
-// Tree is every module under one folder.
-type Tree struct {
-	Files    int
-	Problems []Problem
-
-	// dir is absolute, as is every file name in this package.
-	dir     string
-	own     []*module
-	modules map[string]*module
+// Name returns the module's folder as seen from the top of its repository.
+func (m *Module) Name() string {
+	name, _ := filepath.Rel(m.repository, m.Dir)
+	return filepath.ToSlash(name)
 }
 
-// module is the files of one folder.
-type module struct {
-	dir      string
-	files    int
-	blocks   []*Block
-	sources  map[string][]byte
-	problems []Problem
-	// own is false for a module that is installed, or is outside the tree.
-	own          bool
-	instantiated bool
+// TestsMention reports whether a test file of the module has a text in it.
+func (m *Module) TestsMention(text string) bool {
+	return slices.ContainsFunc(m.tests, func(test string) bool { return strings.Contains(test, text) })
 }
 
-var (
-	configFile   = regexp.MustCompile(`^([^.].*)\.(tf|tofu)(\.json)?$`)
-	overrideFile = regexp.MustCompile(`(^|[_/\\])override\.(tf|tofu)(\.json)?$`)
-)
-
-// Load parses the modules under a folder. It skips hidden folders, such as .terraform.
-func Load(dir string) (*Tree, error) {
-	dir, err := filepath.Abs(dir)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
+// splitName returns the parts of a name such as main.tf.json.
+func splitName(name string) (stem, language, format string) {
+	if rest, isJSON := strings.CutSuffix(name, ".json"); isJSON {
+		name, format = rest, ".json"
 	}
-	if err == nil {
-		_, err = os.ReadDir(dir)
-	}
-	if err != nil {
-		return nil, err
-	}
-	t := &Tree{dir: dir, modules: map[string]*module{}}
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() {
-			return nil // module.read reports a folder that cannot be listed.
-		}
-		if path != dir && strings.HasPrefix(entry.Name(), ".") {
-			return fs.SkipDir
-		}
-		m := &module{dir: path, own: true}
-		t.own, t.modules[path] = append(t.own, m), m
-		group.Go(func() error { m.read(); return nil })
-		return nil
-	})
-	err = errors.Join(err, group.Wait())
-	for _, m := range t.own {
-		t.Files += m.files
-		t.Problems = append(t.Problems, m.problems...)
-	}
-	return t, err
+	language = filepath.Ext(name)
+	return strings.TrimSuffix(name, language), language, format
 }
 
-// Relative returns a path as seen from the scanned folder, with forward slashes.
-func (t *Tree) Relative(path string) string {
-	name, _ := filepath.Rel(t.dir, path)
-	return filepath.ToSlash(cmp.Or(name, path))
+func isConfigFile(name string) bool {
+	_, language, _ := splitName(name)
+	return (language == ".tf" || language == ".tofu") && !strings.HasPrefix(name, ".")
 }
 
-// moduleAt returns the module in a folder, or nil if there is none.
-func (t *Tree) moduleAt(dir string) *module {
-	if t.modules[dir] == nil {
-		resolved, err := filepath.EvalSymlinks(dir)
-		if err != nil {
-			return nil
-		}
-		if t.modules[resolved] == nil {
-			m := &module{dir: resolved}
-			m.read()
-			t.modules[resolved], t.Problems = m, append(t.Problems, m.problems...)
-		}
-		t.modules[dir] = t.modules[resolved]
-	}
-	if m := t.modules[dir]; m.files > 0 {
-		return m
-	}
-	return nil
-}
-
-func (m *module) read() {
-	m.sources = map[string][]byte{}
-	entries, err := os.ReadDir(m.dir)
-	if err != nil {
-		m.problems = append(m.problems, Problem{m.dir, 1, "The folder was skipped: " + err.Error()})
+// read parses the folder. If edited is not nil, it parses again what it has read before, with the texts in edited.
+func (m *Module) read(edited map[string][]byte) {
+	earlier := m.sources
+	m.sources, m.blocks = map[string]*edit.File{}, nil
+	if edited == nil {
+		m.list()
 	}
 	var overrides []*Block
-	for _, entry := range entries {
-		name := configFile.FindStringSubmatch(entry.Name())
-		if name == nil || entry.IsDir() {
+	for _, path := range m.paths {
+		file := earlier[path]
+		var err error
+		if text := edited[path]; text != nil {
+			file = &edit.File{Path: path, Text: text}
+		} else if file == nil {
+			file, err = edit.Read(path)
+		}
+		if err != nil {
+			m.problems = append(m.problems, Problem{path, 1, "The file was skipped: " + err.Error(), m.editable})
 			continue
 		}
-		// OpenTofu reads main.tofu in place of main.tf.
-		if _, err := os.Stat(filepath.Join(m.dir, name[1]+".tofu"+name[3])); err == nil && name[2] == "tf" {
-			continue
-		}
-		m.files++
-		blocks := m.parse(filepath.Join(m.dir, entry.Name()))
-		if overrideFile.MatchString(entry.Name()) {
-			overrides = append(overrides, blocks...)
+		if stem, _, _ := splitName(filepath.Base(path)); stem == "override" || strings.HasSuffix(stem, "_override") {
+			overrides = append(overrides, m.parse(file)...)
 		} else {
-			m.blocks = append(m.blocks, blocks...)
+			m.blocks = append(m.blocks, m.parse(file)...)
 		}
 	}
 	for _, override := range overrides {
@@ -145,21 +89,58 @@ func (m *module) read() {
 	}
 }
 
-func (m *module) parse(path string) []*Block {
-	text, err := ReadFile(path)
+func (m *Module) list() {
+	entries, err := os.ReadDir(m.Dir)
 	if err != nil {
-		m.problems = append(m.problems, Problem{path, 1, "The file was skipped: " + err.Error()})
-		return nil
+		m.problems = append(m.problems, Problem{m.Dir, 1, "The folder was skipped: " + err.Error(), m.editable})
 	}
+	for _, entry := range entries {
+		path := filepath.Join(m.Dir, entry.Name())
+		m.readTests(path, entry)
+		if !isConfigFile(entry.Name()) || entry.IsDir() {
+			continue
+		}
+		// OpenTofu reads main.tofu in place of main.tf.
+		if stem, language, format := splitName(entry.Name()); language == ".tf" {
+			twin := stem + ".tofu" + format
+			if _, found := slices.BinarySearchFunc(entries, twin, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) }); found {
+				m.hasTwins = true
+				continue
+			}
+		}
+		m.paths = append(m.paths, path)
+		if entry.Type()&fs.ModeSymlink != 0 {
+			m.links = append(m.links, path)
+		}
+	}
+}
+
+// readTests keeps the text of an entry that is a test file, or of the test files in the tests folder.
+func (m *Module) readTests(path string, entry fs.DirEntry) {
+	if strings.Contains(entry.Name(), ".tftest.") || strings.Contains(entry.Name(), ".tofutest.") {
+		text, _ := readText(path) // The CLI cannot run a test that cannot be read.
+		m.tests = append(m.tests, string(text))
+	}
+	if path == filepath.Join(m.Dir, "tests") {
+		entries, _ := os.ReadDir(path)
+		for _, test := range entries {
+			m.readTests(filepath.Join(path, test.Name()), test)
+		}
+	}
+}
+
+func (m *Module) parse(file *edit.File) []*Block {
+	m.sources[file.Path] = file
 	parse := m.parseNative
-	if strings.HasSuffix(path, ".json") {
+	if strings.HasSuffix(file.Path, ".json") {
 		parse = m.parseJSON
 	}
-	blocks, diags := parse(path, text)
+	blocks, diags := parse(file.Path, file.Text)
 	if !diags.HasErrors() {
 		return blocks
 	}
-	problem := Problem{path, 1, "The file does not parse, and was skipped: " + strings.TrimSpace(diags[0].Summary+". "+diags[0].Detail)}
+	message := "The file does not parse, and was skipped: " + strings.TrimSpace(diags[0].Summary+". "+diags[0].Detail)
+	problem := Problem{file.Path, 1, message, m.editable}
 	if diags[0].Subject != nil {
 		problem.Line = diags[0].Subject.Start.Line
 	}
@@ -167,22 +148,23 @@ func (m *module) parse(path string) []*Block {
 	return nil
 }
 
-// ReadFile returns the text of a regular file of a bounded size, with Unix line ends.
-func ReadFile(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxFileSize) {
-		return nil, fmt.Errorf("it is not a regular file of at most %d MiB", maxFileSize>>20)
+func readText(path string) ([]byte, error) {
+	file, err := edit.Read(path)
+	if err != nil {
+		return nil, err
 	}
-	text, err := input.ReadFile(path)
-	return bytes.ReplaceAll([]byte(text), []byte("\r\n"), []byte("\n")), err
+	return file.Text, nil
 }
 
 // override applies a block of an override file: its arguments replace those of the same name.
-func (m *module) override(override *Block) {
+func (m *Module) override(override *Block) {
 	i := slices.IndexFunc(m.blocks, func(b *Block) bool { return b.Address == override.Address })
-	if i < 0 {
+	if i < 0 || override.Kind == "terraform" {
+		override.Overridden = true
 		m.blocks = append(m.blocks, override)
 		return
 	}
+	m.blocks[i].Overridden = true
 	body := m.blocks[i].body
 	for _, item := range override.body.Items {
 		body.Items = slices.DeleteFunc(body.Items, func(old hclsyntax.ObjectConsItem) bool {
@@ -193,24 +175,24 @@ func (m *module) override(override *Block) {
 }
 
 // installed returns the folders that init made for a root's module calls, by keys such as "gke.pool".
-func (m *module) installed() map[string]string {
+func (m *Module) installed() map[string]string {
 	var manifest struct{ Modules []struct{ Key, Dir string } }
-	text, err := ReadFile(filepath.Join(m.dir, ".terraform", "modules", "modules.json"))
+	text, err := readText(filepath.Join(m.Dir, ".terraform", "modules", "modules.json"))
 	if err != nil || json.Unmarshal(text, &manifest) != nil {
 		return nil
 	}
 	dirs := map[string]string{}
 	for _, entry := range manifest.Modules {
-		dirs[entry.Key] = filepath.Join(m.dir, entry.Dir)
+		dirs[entry.Key] = filepath.Join(m.Dir, entry.Dir)
 	}
 	return dirs
 }
 
 // localSource returns the folder that a module block names, or "" if its source is not a local path.
-func (m *module) localSource(call *Block) string {
+func (m *Module) localSource(call *Block) string {
 	source := strings.ReplaceAll(call.Keyword("source"), `\`, "/")
 	if first, _, _ := strings.Cut(source, "/"); first != "." && first != ".." {
 		return ""
 	}
-	return filepath.Join(m.dir, source)
+	return filepath.Join(m.Dir, source)
 }

@@ -1,9 +1,6 @@
 package config
 
 import (
-	"bytes"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -83,70 +80,4 @@ func (t *Trace) follow(reference Value, names []string) []Value {
 		}
 	}
 	return values
-}
-
-// Marker matches what Render writes in place of an interpolation. Its group is an index into the values.
-var Marker = regexp.MustCompile(`__value_(\d+)__`)
-
-// These limits stop Render where locals that each repeat the previous one would make the text grow exponentially.
-const (
-	maxRenderedParts = 20_000
-	maxRenderedBytes = 1 << 20
-)
-
-// Render appends a command to a text, with a list's items and a conditional's branches on lines of
-// their own. An interpolation that is itself a command is expanded, and any other becomes a Marker.
-func (v Value) Render(text string, values []Value) (string, []Value) {
-	out, rendered := bytes.NewBufferString(text), 0
-	var render func(expr hclsyntax.Expression, n *Node, depth int)
-	render = func(expr hclsyntax.Expression, n *Node, depth int) {
-		if rendered++; expr == nil || rendered > maxRenderedParts || out.Len() > maxRenderedBytes {
-			return
-		}
-		written := Value{expr, n}
-		resolved := written.resolve(false)
-		if _, isText := resolved.expr.(*hclsyntax.LiteralValueExpr); !isText && depth > 0 && !isCommand(resolved) {
-			resolved = Value{}
-		}
-		parts, separator := partsOf(resolved.expr)
-		if s, known := literal(resolved.expr); known {
-			out.WriteString(s)
-		} else if len(parts) == 0 || depth > maxModuleDepth {
-			fmt.Fprintf(out, "__value_%d__", len(values))
-			values = append(values, written)
-		} else {
-			for _, part := range parts {
-				render(part, resolved.node, depth+1)
-				out.WriteString(separator)
-			}
-		}
-	}
-	render(v.expr, v.node, 0)
-	return out.String(), values
-}
-
-// isCommand reports whether an interpolated value looks like shell code, and not like a name that the script uses.
-func isCommand(v Value) bool {
-	_, isReference := v.expr.(*hclsyntax.ScopeTraversalExpr)
-	return !isReference && strings.ContainsAny(v.source(), " \n") || strings.Contains(v.source(), ".sh")
-}
-
-func partsOf(expr hclsyntax.Expression) (parts []hclsyntax.Expression, separator string) {
-	switch expr := expr.(type) {
-	case *hclsyntax.TemplateExpr:
-		return expr.Parts, ""
-	case *hclsyntax.TemplateJoinExpr:
-		return []hclsyntax.Expression{expr.Tuple}, ""
-	case *hclsyntax.TupleConsExpr:
-		return expr.Exprs, "\n"
-	case *hclsyntax.ConditionalExpr:
-		return []hclsyntax.Expression{expr.TrueResult, expr.FalseResult}, "\n"
-	case *hclsyntax.ForExpr:
-		return []hclsyntax.Expression{expr.ValExpr}, "\n"
-	case *hclsyntax.FunctionCallExpr:
-		if slices.Contains([]string{"join", "concat", "flatten", "compact", "format", "trimspace", "chomp", "file", "templatefile"}, expr.Name) {
-			return expr.Args, "\n"
-		}
-	}
-	return nil, ""
 }

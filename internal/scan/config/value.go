@@ -19,7 +19,7 @@ type Value struct {
 	node *Node
 }
 
-// Get returns the first value at a path of nested blocks and arguments.
+// Get returns the first value at a path of nested blocks and arguments. With no path it returns the body.
 func (n *Node) Get(path ...string) Value { return Value{n.body, n}.Get(path...) }
 
 // All returns every value at a path, with a list as its items.
@@ -82,11 +82,26 @@ func (v Value) Keyword() string { return keyword(v.expr) }
 // DependsOn returns the nodes that a block's depends_on names. In JSON, and before Terraform 0.12, its items are strings.
 func (n *Node) DependsOn() (named []*Node) {
 	for _, item := range n.All("depends_on") {
-		if target, _ := n.In.lookup(strings.FieldsFunc(item.Keyword(), func(r rune) bool { return r == '.' || r == '[' })); target != nil {
+		if target, _ := n.In.lookup(splitAddress(item.Keyword())); target != nil {
 			named = append(named, target)
 		}
 	}
 	return named
+}
+
+func splitAddress(address string) []string {
+	return strings.FieldsFunc(address, func(r rune) bool { return r == '.' || r == '[' })
+}
+
+// IsWritten reports whether the argument is there, whatever its value.
+func (v Value) IsWritten() bool { return v.expr != nil }
+
+// Text returns the value's HCL as it is written, or "" if it is not set.
+func (v Value) Text() string {
+	if v.expr == nil {
+		return ""
+	}
+	return v.source()
 }
 
 // IsSet reports whether the argument is there, and is not known to be null.
@@ -97,6 +112,12 @@ func (v Value) IsSet() bool {
 
 // Literal returns a string, number or bool as text, if the files fix it. Variables have their defaults.
 func (v Value) Literal() (text string, known bool) { return literal(v.resolve(true).expr) }
+
+// Instance returns the use of the module in which a value is written.
+func (v Value) Instance() *Instance { return v.node.In }
+
+// Resolved returns the value that a reference leads to. It stops at a root variable, which a run may set.
+func (v Value) Resolved() Value { return v.resolve(false) }
 
 // IsEmpty reports whether a count or for_each is known to make no instances.
 func (v Value) IsEmpty() bool {
@@ -145,35 +166,6 @@ func (b *Block) Repetition() string {
 		}
 	}
 	return ""
-}
-
-// Source returns HCL that has this value in a module, and the node whose count or for_each that HCL
-// needs, if any. The text is empty if the module cannot express the value.
-func (v Value) Source(in *Instance) (text string, repeats *Node) {
-	for i := 0; i < maxSteps && v.expr != nil; i++ {
-		references := hclsyntax.Variables(v.expr)
-		usable := v.node.In == in || len(references) == 0
-		for _, reference := range references {
-			switch root := reference.RootName(); root {
-			case "each", "count":
-				repeats = v.node
-			case "path", "terraform":
-			default:
-				target, _ := v.node.In.lookup(namesOf(reference))
-				usable = usable && target != nil
-			}
-		}
-		if usable {
-			return v.source(), repeats
-		}
-		v, repeats = v.step(false), nil
-	}
-	return "", nil
-}
-
-func (v Value) source() string {
-	where := v.expr.Range()
-	return string(where.SliceBytes(v.node.In.module.sources[where.Filename]))
 }
 
 // value returns what a variable, local or output is set to.

@@ -8,16 +8,15 @@ module "network" {
   source = "./modules/network"
 }
 
+# want: missing-dependency network_peering
+# has: network = module.network.id depends_on = [module.network]
 module "database" {
   source  = "./modules/database"
   network = module.network.id
 }
 
 # want: missing-dependency google_access
-# has: ["container.googleapis.com"]
-# has: depends_on = [google_project_service.container]
-# want: ungated-cluster gke_cluster
-# has: depends_on = [google_container_node_pool.web]
+# has: services = [google_project_service.container.id]
 resource "google_container_cluster" "main" {
   name     = var.name
   location = "us-central1"
@@ -34,11 +33,11 @@ locals {
 # want: provider-from-cluster kube_connection
 # has: cluster = var.name
 # has: location = "us-central1"
+# has: depends_on = [google_container_node_pool.web]
 provider "kubernetes" {
   host = local.host
 }
 
-# want: provider-from-cluster kube_connection
 provider "helm" {
   kubernetes = { host = local.host }
 }

@@ -32,7 +32,7 @@ resource "terraform_data" "pods" {
 
 # want: wait-script kube_object
 # has: { "Synced" = "True" }
-# has: depends_on = [terraform_data.apply_then_wait]
+# has: triggers = terraform_data.apply_then_wait.id
 resource "terraform_data" "apply_then_wait" {
   provisioner "local-exec" {
     command = <<-SH
@@ -122,7 +122,7 @@ resource "terraform_data" "health" {
 
 # want: wait-script tcp
 # has: host = var.host
-# has: port = "5432"
+# has: port = 5432
 resource "terraform_data" "port" {
   provisioner "local-exec" {
     command = <<-SH
@@ -298,7 +298,7 @@ resource "terraform_data" "api_answers" {
   }
 }
 
-# want: wait-script google_resource
+# want: wait-script none
 resource "terraform_data" "secret_is_listed" {
   provisioner "local-exec" {
     command = "until gcloud secrets list | grep orders; do sleep 5; done"

@@ -119,6 +119,7 @@ resource "time_sleep" "dataset_grant" {
   depends_on      = [google_bigquery_dataset_iam_member.app]
 }
 
+# want: missing-service-agent none
 resource "google_project_iam_member" "agent" {
   project = var.project
   role    = "roles/cloudkms.cryptoKeyEncrypterDecrypter"
@@ -161,6 +162,8 @@ resource "time_sleep" "sink_grant" {
   depends_on      = [google_project_iam_member.sink]
 }
 
+# want: missing-dependency none
+# has: The gate is readiness_google_access.apis
 resource "google_redis_instance" "cache" {
   count          = 2
   name           = "cache-${count.index}"
@@ -204,6 +207,7 @@ resource "time_sleep" "job" {
   depends_on      = [google_dataflow_job.load]
 }
 
+# want: missing-dependency none
 resource "google_dns_record_set" "site" {
   managed_zone = "main"
   name         = "www.example.com."
@@ -242,7 +246,7 @@ resource "google_service_networking_connection" "main" {
 
 # want: sleep network_peering
 # has: network = google_service_networking_connection.main.id
-# has: keep a sleep with the destroy_duration
+# has: The sleep stays for its destroy_duration
 resource "time_sleep" "peering" {
   create_duration  = "1m"
   destroy_duration = "1m"

@@ -1,7 +1,5 @@
 variable "network" {}
 
-# want: missing-dependency network_peering
-# has: network = var.network
 resource "google_sql_database_instance" "main" {
   database_version = "POSTGRES_16"
   settings {

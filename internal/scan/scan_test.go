@@ -1,102 +1,34 @@
 package scan
 
 import (
-	"bytes"
+	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
-
-	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
-	"github.com/xeipuuv/gojsonschema"
 )
+
+// asJSON returns all that a report prints, apart from fingerprints, which depend on the repository.
+func asJSON(t *testing.T, r *Report) string {
+	t.Helper()
+	for i := range r.Findings {
+		r.Findings[i].Fingerprint = ""
+	}
+	text, err := json.Marshal(r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
 
 const aSleep = `resource "time_sleep" "it" { create_duration = "1m" }` + "\n"
 
-func TestExitStatus(t *testing.T) {
-	warning := folder(t, "main.tf", `resource "kind_cluster" "it" {}`+"\n"+`provider "helm" { kubernetes = { host = kind_cluster.it.endpoint } }`)
-	for _, c := range []struct {
-		args []string
-		want int
-	}{
-		{[]string{"testdata/races"}, 1},
-		{[]string{"testdata/races", "-fail-on", "never"}, 0},
-		{[]string{warning}, 0},
-		{[]string{"-fail-on=warning", warning}, 1},
-		{[]string{"-fail-on=warning", "testdata/sleeps"}, 0},
-		{[]string{"-h"}, 0},
-		{[]string{"-format", "xml"}, 2},
-		{[]string{"-fail-on", "note"}, 2},
-		{[]string{"-verbose"}, 2},
-		{[]string{"testdata", "testdata"}, 2},
-		{[]string{"missing"}, 2},
-		{[]string{"testdata/races/main.tf"}, 2},
-	} {
-		if status, _, stderr := run(c.args...); status != c.want || (status == 2) != strings.Contains(stderr, "usage:") {
-			t.Errorf("%q: exit status %d, want %d: %s", c.args, status, c.want, stderr)
-		}
-	}
-}
-
-func TestTextEndsWithTheSecondsSlept(t *testing.T) {
-	_, stdout, _ := run(folder(t, "main.tf", aSleep+`
-variable "wait" { default = "1.5m" }
-resource "google_project_service" "run" {}
-resource "time_sleep" "api" {
-  create_duration  = var.wait
-  destroy_duration = "10s"
-  depends_on       = [google_project_service.run]
-}
-resource "terraform_data" "api" {
-  provisioner "local-exec" { command = "sleep 5" }
-  depends_on = [google_project_service.run]
-}`))
-	if !strings.HasPrefix(stdout, "main.tf:1: note: time_sleep.it [sleep]") || !strings.HasSuffix(stdout, "take 165 seconds, of which gates can replace 95.\n") {
-		t.Errorf("got:\n%s", stdout)
-	}
-}
-
-func TestSARIFMatchesItsSchema(t *testing.T) {
-	// The package keeps the official schema in a constant that it does not export.
-	dir, err := exec.Command("go", "list", "-f", "{{.Dir}}", reflect.TypeFor[sarif.Report]().PkgPath()).Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	source, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), "schema.go"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	schema := gojsonschema.NewBytesLoader(source[bytes.IndexByte(source, '`')+1 : bytes.LastIndexByte(source, '`')])
-	violations := func(text string) []gojsonschema.ResultError {
-		result, err := gojsonschema.Validate(schema, gojsonschema.NewStringLoader(text))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return result.Errors()
-	}
-	_, stdout, _ := run("-format", "sarif", folder(t, append(filesIn(t, "testdata/races"), "a b/main.tf", "\n"+aSleep, "broken.tf", "{")...))
-	document, err := sarif.FromString(stdout)
-	if found := violations(stdout); err != nil || len(found) > 0 {
-		t.Fatal(err, found)
-	}
-	first := document.Runs[0].Results[0]
-	place := first.Locations[0].PhysicalLocation
-	if got := fmt.Sprint(*first.RuleID, " ", first.Level, " ", *place.ArtifactLocation.URI, ":", *place.Region.StartLine); got != "sleep note a%20b/main.tf:2" {
-		t.Errorf("the first result is %q", got)
-	}
-	if n := len(document.Runs[0].Invocations[0].ToolExecutionNotifications); n != 1 {
-		t.Errorf("%d notifications, want one for broken.tf", n)
-	}
-	if len(violations(strings.ReplaceAll(stdout, `"note"`, `"remark"`))) == 0 {
-		t.Error("the schema accepts an invalid level")
-	}
-}
-
 func TestFilesAsPeopleSaveThem(t *testing.T) {
+	clean := filesIn(t, "testdata")
+	t.Chdir(folder(t, clean...))
+	want := asJSON(t, scanDir(t, "."))
 	for name, save := range map[string]func(string) string{
 		"byte order mark": func(text string) string { return "\ufeff" + text },
 		"CRLF":            func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
@@ -108,18 +40,19 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			return string(saved)
 		},
 	} {
-		files := filesIn(t, "testdata")
+		files := slices.Clone(clean)
 		for i := 1; i < len(files); i += 2 {
 			files[i] = save(files[i])
 		}
-		if !reflect.DeepEqual(scanDir(t, folder(t, files...)), scanDir(t, "testdata")) {
+		t.Chdir(folder(t, files...))
+		if asJSON(t, scanDir(t, ".")) != want {
 			t.Errorf("%s changes the report", name)
 		}
 	}
 }
 
 func TestTofuFileHidesItsTerraformTwin(t *testing.T) {
-	dir := folder(t, "main.tf", aSleep, "main.tofu", `resource "time_sleep" "tofu" {}`, ".hidden/main.tf", aSleep)
+	dir := folder(t, "main.tf", aSleep, "main.tofu", `resource "time_sleep" "tofu" {}`)
 	wantFindings(t, scanDir(t, dir), "sleep time_sleep.tofu")
 }
 
@@ -129,19 +62,21 @@ func TestProblemsLeaveTheRestScanned(t *testing.T) {
 		chain = append(chain, fmt.Sprintf("m%d/main.tf", i), fmt.Sprintf(`module "next" { source = "../m%d" }`, i+1))
 	}
 	for want, files := range map[string][]string{
-		"bad.tf:2: The file does not parse":    {"bad.tf", "\nresource {"},
-		"bad.tf.json:2: The file does not":     {"bad.tf.json", "{\n,}"},
-		"exceeded max depth":                   {"bad.tf.json", strings.Repeat("[", 100_000)},
-		"more than 1000 brackets":              {"bad.tf", "a = " + strings.Repeat("(", 100_000)},
-		"more than 50000 operators":            {"bad.tf", "a = " + strings.Repeat("!", 100_000)},
+		"bad.tf:2: The file does not parse": {"bad.tf", "\nresource {"},
+		"bad.tf.json:2: The file does not":  {"bad.tf.json", "{\n,}"},
+		"exceeded max depth":                {"bad.tf.json", strings.Repeat("[", 100_000)},
+		"more than 1000 brackets":           {"bad.tf", "a = " + strings.Repeat("(", 100_000)},
+		"more than 50000 operators":         {"bad.tf", "a = " + strings.Repeat("!", 100_000)},
+		"bad.tf:2: The file does not parse, and was skipped: it has a heredoc": {"bad.tf", "\na = <<EOT\n" + strings.Repeat("some text\n", 140_000) + "EOT\n"},
 		"at most 8 MiB":                        {"bad.tf", strings.Repeat(" ", 9<<20)},
 		"module cycle module.b > module.again": {"a/main.tf", `module "b" { source = "../b" }`, "b/main.tf", `module "again" { source = "../a" }`},
 		"nested more than 50 deep":             chain,
 		"there is no module in":                {"a/main.tf", `module "b" { source = "../typo" }`},
 	} {
-		status, stdout, stderr := run(folder(t, append(files, "main.tf", aSleep)...))
-		if status != 0 || !strings.Contains(stdout, "time_sleep.it") || !strings.Contains(stderr, want) {
-			t.Errorf("want %q, got exit status %d:\n%s%s", want, status, stdout, stderr)
+		r := scanDir(t, folder(t, append(files, "main.tf", aSleep)...))
+		wantFindings(t, r, "sleep time_sleep.it")
+		if got := problemsOf(r); !strings.Contains(got, want) {
+			t.Errorf("want %q, got %s", want, got)
 		}
 	}
 }
@@ -152,8 +87,8 @@ func TestModulesThatMultiplyAreCutOff(t *testing.T) {
 		source := fmt.Sprintf(`{ source = "../m%d" }`, i+1)
 		files = append(files, fmt.Sprintf("m%d/main.tf", i), `module "a" `+source+"\n"+`module "b" `+source)
 	}
-	if _, _, stderr := run(folder(t, append(files, "m40/main.tf", aSleep)...)); !strings.Contains(stderr, "module calls expand to more than") {
-		t.Errorf("got %q", stderr)
+	if got := problemsOf(scanDir(t, folder(t, append(files, "m40/main.tf", aSleep)...))); !strings.Contains(got, "module calls expand to more than") {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -172,7 +107,7 @@ func TestWellKnownModulesAndScriptFiles(t *testing.T) {
 		`module "it" { source = "terraform-google-modules/kubernetes-engine/google//modules/private-cluster" }` + after:                "cluster = module.it.cluster_id",
 		`module "it" { source = "terraform-google-modules/project-factory/google//modules/project_services" }` + after:                 "project = module.it.project_id",
 		`module "it" { source = "terraform-google-modules/org-policy/google" }` + after:                                                "organization policy",
-		`module "it" { source = "example/unknown/google" }` + after:                                                                    "no gate is known",
+		`module "it" { source = "example/unknown/google" }` + after:                                                                    "Cannot tell",
 		"module \"it\" {\nsource = \"terraform-google-modules/gcloud/google\"\ncreate_cmd_entrypoint = \"${path.module}/wait.sh\"\n}":  `kind = "Job"`,
 		"module \"it\" {\nsource = \"terraform-aws-modules/eks/aws\"\nname = \"prod\"\n}\nprovider \"kubectl\" { host = module.it.x }": `"--name", "prod"`,
 	} {
@@ -184,12 +119,15 @@ func TestWellKnownModulesAndScriptFiles(t *testing.T) {
 }
 
 func TestSecretsStayOutOfTheReport(t *testing.T) {
-	_, stdout, _ := run(folder(t, "main.tf", `
+	stdout := asJSON(t, scanDir(t, folder(t, "main.tf", `
+provider "google" { access_token = "hunter2" }
+resource "google_project_service" "run" { service = "run.googleapis.com" }
+resource "time_sleep" "api" { depends_on = [google_project_service.run] }
 resource "terraform_data" "it" {
   provisioner "local-exec" { command = "until curl 'https://admin:hunter2@example.com/health?key=hunter2'; do sleep 1; done" }
 }
 resource "kubectl_manifest" "secret" { yaml_body = "kind: Secret\nstringData: {a: hunter2}" }
-resource "time_sleep" "it" { depends_on = [kubectl_manifest.secret] }`))
+resource "time_sleep" "it" { depends_on = [kubectl_manifest.secret] }`)))
 	if strings.Contains(stdout, "hunter2") || !strings.Contains(stdout, "https://example.com/health") {
 		t.Errorf("got:\n%s", stdout)
 	}
@@ -210,12 +148,6 @@ output "link" { value = google_sql_database_instance.it.self_link }`))
 	}
 }
 
-func TestFolderWithoutModulesSaysSo(t *testing.T) {
-	if status, _, stderr := run(folder(t, ".hidden/main.tf", aSleep)); status != 0 || !strings.Contains(stderr, "no .tf or .tofu file") {
-		t.Errorf("exit status %d: %s", status, stderr)
-	}
-}
-
 func TestNameOfASleepSettlesWhatItWaitsFor(t *testing.T) {
 	const blocks = `
 module "project" { source = "./project" }
@@ -223,7 +155,7 @@ resource "aws_eks_cluster" "it" {}
 resource "helm_release" "app" { depends_on = [time_sleep.%[1]s] }
 resource "time_sleep" "%[1]s" { depends_on = [%[2]s] }`
 	for _, c := range []struct{ name, after, want string }{
-		{"wait_for_project_services", "module.project", `does not check google_project_iam_member.ops, so keep the sleep if it is also for that. resource "readiness_google_access"`},
+		{"wait_for_project_services", "module.project", `no gate checks google_project_iam_member.ops, so keep the sleep if it is also for that. resource "readiness_google_access"`},
 		{"wait_for_apis_and_iam", "module.project", "Keep this sleep"},
 		{"wait_for_webhook", "aws_eks_cluster.it", "readiness_kube_admission"},
 		{"wait", "aws_eks_cluster.it", "readiness_kube_endpoint"},
@@ -241,5 +173,57 @@ func TestSleepAfterABlockThatWasNotRead(t *testing.T) {
 	r := scanDir(t, folder(t, "apis.tf", "{% if templated %}", "main.tf", `resource "time_sleep" "it" { depends_on = [google_project_service.run] }`))
 	if text := r.Findings[0].text(); !strings.Contains(text, "a block that was not found") {
 		t.Errorf("got %s", text)
+	}
+}
+
+func problemsOf(r *Report) (text string) {
+	for _, p := range r.Problems {
+		text += fmt.Sprintf("%s:%d: %s\n", p.File, p.Line, p.Message)
+	}
+	return text
+}
+
+func TestOnlyToolsOwnFoldersAreSkipped(t *testing.T) {
+	var files []string
+	for _, dir := range []string{".workshop", ".terraform/modules/a", "a/.terragrunt-cache/b", ".git", ".data/modules/a"} {
+		files = append(files, dir+"/main.tf", aSleep)
+	}
+	r := scanDir(t, folder(t, append(files, ".data/modules/modules.json", "{}")...))
+	if len(r.Findings) != 1 || r.Findings[0].File != ".workshop/main.tf" {
+		t.Errorf("got %+v", r.Findings)
+	}
+}
+
+func TestSeveralPathsAndExclusions(t *testing.T) {
+	t.Chdir(folder(t, "a/main.tf", aSleep, "a/more.tf", strings.Replace(aSleep, `"it"`, `"more"`, 1), "b/c/main.tf", aSleep, "d/main.tf", aSleep))
+	for want, options := range map[string]Options{
+		"a/more.tf b/c/main.tf":           {Paths: []string{"a/more.tf", "b"}},
+		"c/main.tf":                       {Paths: []string{"b"}},
+		"a/more.tf":                       {Paths: []string{"."}, Exclude: []string{"main.tf"}},
+		"a/main.tf a/more.tf d/main.tf":   {Paths: []string{"."}, Exclude: []string{"c"}},
+		"b/c/main.tf":                     {Paths: []string{"."}, Exclude: []string{"a/*.tf", "./d/"}},
+		"a/main.tf b/c/main.tf d/main.tf": {Paths: []string{".", "a"}, Exclude: []string{"**/mo*"}},
+		"":                                {Paths: []string{"."}, Disable: []string{"sleep"}},
+	} {
+		r, err := Run(options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, f := range r.Findings {
+			got = append(got, f.File)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%+v: got %q, want %q", options, got, want)
+		}
+	}
+}
+
+func TestEveryRuleHasItsSectionInTheGuide(t *testing.T) {
+	guide := fileText(filepath.Join("..", "..", "templates", "guides", "scan.md.tmpl"))
+	for _, rule := range Rules {
+		if _, anchor, _ := strings.Cut(rule.Help(), "scan.md#"); !strings.Contains(guide, "\n### "+anchor+"\n") {
+			t.Errorf("the guide has no section for %s", rule.Help())
+		}
 	}
 }

@@ -1,0 +1,4 @@
+apiVersion: sleeping.example.com/v1
+kind: Widget
+metadata:
+  name: first
