@@ -165,6 +165,13 @@ func TestWhatCameBeforeTheLastChangeIsNoCause(t *testing.T) {
 		c.putAt(0, strings.Replace(workloadOf("Deployment", 1, 1, starting), "name: web", managers, 1), event("a", "Aborted", 2*time.Minute), event("b", "Throttled", second))
 		run(0).want(t, wait.Pending, timeout, timeout, "Throttled", "!Aborted")
 	})
+	inEachForm(t, "the Events of a Pod that is being deleted", "apps/v1/StatefulSet", func(t *testing.T, c *fakeCluster, run func(time.Duration) outcome) {
+		c.putAt(0, workloadOf("StatefulSet", 1, 1, starting), waitingPod(`web-0, deletionTimestamp: "2000-01-01T00:00:00Z"`, "InvalidImageName"),
+			warningEvent("e", "Pod", "web-0", "uid-2", "InspectFailed", "bad name"))
+		if got := run(0).verdict; strings.Contains(got.Reason, "web-0") || !strings.Contains(got.Detail, "InspectFailed") {
+			t.Errorf("got %+v", got)
+		}
+	})
 	inEachForm(t, "Pods", "apps/v1/Deployment", func(t *testing.T, c *fakeCluster, run func(time.Duration) outcome) {
 		c.putRollout()
 		owned := func(name, image, waiting string) string {

@@ -3,6 +3,7 @@ package objects
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -21,16 +22,21 @@ type Gone struct{ Target }
 func (g Gone) Observe(client *kube.Client) *Observer[struct{}] {
 	g.MetadataOnly = g.Name == ""
 	sawAny := false
-	found := func(_ context.Context, resource kube.Resource, object *unstructured.Unstructured, _ *result) *result {
+	exists := func(_ context.Context, resource kube.Resource, object *unstructured.Unstructured, _ *result) *result {
 		sawAny = true
 		return remaining(resource, object)
 	}
 	missing := func(object kube.Ref) *result {
 		return &result{Object: workload.Object{Ref: object}, missing: true, verdict: wait.Readyf("it does not exist")}
 	}
-	o := newObservation(&judge{client: client}, g.kind(found, missing))
+	o := newObservation(&judge{client: client}, g.kind(exists, missing))
+	given := g.Kind
 	check := func(ctx context.Context, mode checkMode) (struct{}, wait.Verdict, summary) {
 		found, err := g.read(ctx, o, mode)
+		if g.moveToServedVersion(ctx, client, err) {
+			o.replaceKinds(g.kind(exists, missing))
+			found, err = g.read(ctx, o, mode)
+		}
 		if err != nil {
 			return struct{}{}, g.judgeError(ctx, client, err), summary{incomplete: true}
 		}
@@ -42,6 +48,9 @@ func (g Gone) Observe(client *kube.Client) *Observer[struct{}] {
 		if verdict.State == wait.Ready && !sawAny {
 			verdict.Warnings = g.typoWarnings(ctx, client)
 		}
+		if g.Kind != given {
+			verdict = verdict.Warnf("The server does not serve %s, so the objects were read as %s. Update api_version.", kube.KindName(given), kube.KindName(g.Kind))
+		}
 		return struct{}{}, verdict, found
 	}
 	explain := func(ctx context.Context, found summary) []string {
@@ -51,6 +60,19 @@ func (g Gone) Observe(client *kube.Client) *Observer[struct{}] {
 		return explainObjects(ctx, client, found)
 	}
 	return &Observer[struct{}]{observation: o, check: check, explain: explain}
+}
+
+// moveToServedVersion changes the kind's version if err says that only others are served, and reports whether it did.
+// A destroy gate has the version that was last applied, which an upgrade of the cluster may since have removed.
+func (g *Gone) moveToServedVersion(ctx context.Context, client *kube.Client, err error) bool {
+	if missing, ok := errors.AsType[*kube.NotServedError](err); !ok || !missing.OtherVersion {
+		return false
+	}
+	resource, served, _ := client.ResolveOtherVersion(ctx, g.Kind) // After an error, the next check tries again.
+	if served {
+		g.Kind = resource.GroupVersionKind
+	}
+	return served
 }
 
 // read updates the results. If the objects seem to be gone, it checks /readyz and then reads them again,

@@ -103,9 +103,11 @@ func TestAKindThatIsNotServedIsGoneUnlessItIsMisspelled(t *testing.T) {
 	c := controlplane.Shared(t)
 	kind := kubetest.NewCustomKind(c, "Turbine")
 	refs := c.Apply(kind.Definition(kubetest.WithStatus) + kind.Object("a", ""))
-	for _, wrong := range []string{kind.Group + "/v1/turbine", kind.Group + "/v1/turbines", kind.Group + "/v2/Turbine"} {
+	for _, wrong := range []string{kind.Group + "/v1/turbine", kind.Group + "/v1/turbines"} {
 		kubetest.Eventually(t, observeGone(t, c, c.Namespace, wrong, "a").Refresh, wait.Failed, "does serve "+kind.String())
 	}
+	oldVersion := observeGone(t, c, c.Namespace, kind.Group+"/v1beta1/Turbine", "a")
+	waittest.Want(t, kubetest.Eventually(t, oldVersion.Refresh, wait.Pending, "it exists"), wait.Pending, "read as "+kind.String())
 	// These could be other kinds whose CRDs are gone.
 	for _, similar := range []string{kind.Group + "/v1/Turbnie", kind.Group + "m/v1/Turbine"} {
 		waittest.Want(t, kubetest.Eventually(t, observeGone(t, c, c.Namespace, similar, "a").Refresh, wait.Ready), wait.Ready, "does serve "+kind.String())

@@ -27,7 +27,9 @@ func (g Gone) judgeError(ctx context.Context, client *kube.Client, err error) wa
 			"%s, so it has no such object. That is expected once it is deleted; otherwise check the cluster's name, project and location.", reason)
 	case !notServed:
 		return errorVerdict(err)
-	case missing.Misspelled, missing.OtherVersion:
+	case missing.OtherVersion:
+		return wait.Pendingf("%s is not served, and its other versions could not be read", kube.KindName(g.Kind))
+	case missing.Misspelled:
 		verdict := missing.Verdict().Hintf("If one of those is meant, correct api_version or kind, and apply that before you destroy.")
 		verdict.State = wait.Failed
 		return verdict

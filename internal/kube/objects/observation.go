@@ -48,6 +48,12 @@ func newObservation(j *judge, kinds ...track.Kind[*result]) *observation {
 	return o
 }
 
+// replaceKinds forgets the objects, and follows others from now on.
+func (o *observation) replaceKinds(kinds ...track.Kind[*result]) {
+	o.set.Close()
+	o.set = track.NewSet(o.client, kinds, o.signal)
+}
+
 func (o *observation) prompt() {
 	o.prompted.Store(true)
 	o.signal()

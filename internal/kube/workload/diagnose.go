@@ -192,7 +192,10 @@ func (d Diagnosis) Cause(reason string) Cause {
 		}
 	}
 	for _, w := range d.warnings {
-		relevant := likeliest == nil || w.about.uid == likeliest.uid || w.about.isOneOf(likeliest.claims)
+		relevant := d.object.hasCurrent(w) || w.about.isOneOf(d.object.claims)
+		if likeliest != nil {
+			relevant = w.about.uid == likeliest.uid || w.about.isOneOf(likeliest.claims)
+		}
 		if relevant && !w.repeats(reason+cause.Text) {
 			cause.identity += " " + w.key
 			cause.Text = strings.TrimPrefix(cause.Text+"; "+w.line, "; ")

@@ -241,7 +241,7 @@ func (h hopelessPull) cause() Cause {
 		NeedsFix: true,
 	}
 	if h.pull.err == noSuchImage {
-		problem.Hint = "The registry has no such image: check the image's name and tag. If it is pushed later, set fail_fast = false."
+		problem.Hint = "The registry has no such image: check the image's name and tag."
 	}
 	if !h.of.IsPod() {
 		problem.Text = kube.RefOf(kube.Pods, h.pod).String() + ": " + problem.Text
