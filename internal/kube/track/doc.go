@@ -12,6 +12,7 @@
 //     and the watch does not follow, Set.CatchUp reports a gap: what happened between the two versions is unknown.
 //   - Set.Resync reads again the objects that the caller is waiting on, so a dead watch delays it only briefly.
 //
-// What a silent watch can still hide is what polling would miss too: an object that was created and deleted
-// between two reads.
+// A silent watch can hide only what polling would miss too. An object that is created and deleted between two reads
+// leaves no version to compare. And after a second silent watch the objects are polled, with no more gaps reported,
+// because an object that keeps changing would otherwise never count as stable.
 package track
