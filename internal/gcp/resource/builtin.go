@@ -31,10 +31,12 @@ func (t Target) Judge(object map[string]any) (string, wait.Verdict) {
 		rule = &guess
 	case hasState && !rule.hasState(guess.Checks[0].Field):
 		// The API has added a state to this kind since the table was generated.
-		rule = &Criteria{Checks: slices.Concat(rule.Checks, guess.Checks), Causes: guess.Causes}
+		rule = &Criteria{Checks: slices.Concat(rule.Checks, guess.Checks), Causes: guess.Causes, WarnIfTrue: rule.WarnIfTrue}
 	}
 	// While Google is reconciling, a failure may be left over from the previous change.
-	return Criteria{Checks: slices.Concat([]Check{notReconciling}, rule.Checks), Causes: rule.Causes}.Judge(object)
+	criteria := *rule
+	criteria.Checks = slices.Concat([]Check{notReconciling}, rule.Checks)
+	return criteria.Judge(object)
 }
 
 // hasState reports whether the criteria read the given state field, or need some other field to have a value.

@@ -171,6 +171,54 @@ var responsesByName = map[string][]response{
 	},
 	"//oracledatabase.googleapis.com/" + regional + "goldengateDeployments/d": {ready(`{"properties": {"lifecycleState": "ACTIVE"}}`, "ACTIVE")},
 	"//iam.googleapis.com/projects/p/roles/r":                                 {ready(`{"stage": "GA"}`, ""), pending(`{"stage": "DISABLED"}`, "DISABLED"), failed(`{"deleted": true}`, "deleted")},
+	"//iam.googleapis.com/projects/p/locations/global/workloadIdentityPools/w": {
+		ready(`{"state": "ACTIVE", "disabled": false}`, "ACTIVE"),
+		pending(`{"state": "ACTIVE", "disabled": true}`, "disabled is true"),
+	},
+	"//iam.googleapis.com/locations/global/workforcePools/w/providers/p": {pending(`{"state": "ACTIVE", "disabled": true}`, "set ready_when")},
+	"//cloudbuild.googleapis.com/" + regional + "connections/c": {
+		pending(`{"installationState": {"stage": "COMPLETE"}, "disabled": true}`, "disabled is true"),
+	},
+	"//identitytoolkit.googleapis.com/projects/p/oauthIdpConfigs/o": {ready(`{"enabled": true}`, "true"), pending(`{}`, "enabled is false")},
+	"//clouddeploy.googleapis.com/" + regional + "deliveryPipelines/d": {
+		ready(`{}`, ""),
+		ready(`{"condition": {"pipelineReadyCondition": {"status": true}}}`, "true"),
+		pending(`{"condition": {"pipelineReadyCondition": {}, "targetsPresentCondition": {"missingTargets": ["prod"]}}}`, "status is false: prod"),
+		pending(`{"suspended": true}`, "suspended is true"),
+	},
+	"//clouddeploy.googleapis.com/" + regional + "deliveryPipelines/d/releases/r": {
+		ready(`{"renderState": "SUCCEEDED", "condition": {"releaseReadyCondition": {"status": true}}}`, "SUCCEEDED"),
+		pending(`{"renderState": "SUCCEEDED", "condition": {"releaseReadyCondition": {}}}`, "status is false"),
+	},
+	"//netapp.googleapis.com/" + regional + "volumes/v": {
+		ready(`{"state": "READ_ONLY"}`, "READ_ONLY"),
+		ready(`{"state": "READY", "cacheParameters": {"cacheState": "PEERED"}}`, "READY"),
+		pending(`{"state": "READY", "cacheParameters": {"cacheState": "PENDING_SVM_PEERING"}}`, "PENDING_SVM_PEERING"),
+		failed(`{"state": "READY", "cacheParameters": {"cacheState": "ERROR", "stateDetails": "no origin"}}`, "ERROR: no origin"),
+	},
+	"//redis.googleapis.com/" + regional + "clusters/c": {
+		ready(`{"state": "ACTIVE", "encryptionInfo": {"encryptionType": "GOOGLE_DEFAULT_ENCRYPTION"}}`, "ACTIVE"),
+		pending(`{"state": "ACTIVE", "encryptionInfo": {"kmsKeyPrimaryState": "PERMISSION_DENIED"}}`, "PERMISSION_DENIED"),
+	},
+	"//memorystore.googleapis.com/" + regional + "instances/i": {
+		ready(`{"state": "ACTIVE", "encryptionInfo": {"kmsKeyPrimaryState": "ENABLED"}}`, "ACTIVE"),
+		pending(`{"state": "ACTIVE", "encryptionInfo": {"kmsKeyPrimaryState": "DISABLED"}}`, "DISABLED"),
+	},
+	"//pubsub.googleapis.com/projects/p/subscriptions/s": {
+		ready(`{"topic": "projects/p/topics/t"}`, ""),
+		pending(`{"state": "ACTIVE", "bigqueryConfig": {"state": "SCHEMA_MISMATCH"}}`, "SCHEMA_MISMATCH"),
+		failed(`{"state": "ACTIVE", "topic": "_deleted-topic_"}`, "topic is _deleted-topic_"),
+		failed(`{"state": "ACTIVE", "detached": true}`, "detached is true"),
+	},
+	"//pubsub.googleapis.com/projects/p/topics/t": {
+		ready(`{"schemaSettings": {"schema": "projects/p/schemas/s"}}`, ""),
+		pending(`{"schemaSettings": {"schema": "_deleted-schema_"}}`, "schema is _deleted-schema_"),
+		pending(`{"ingestionDataSourceSettings": {"awsKinesis": {"state": "STREAM_NOT_FOUND"}}}`, "STREAM_NOT_FOUND"),
+	},
+	"//privateca.googleapis.com/" + regional + "caPools/p/certificates/c": {
+		ready(`{}`, ""),
+		failed(`{"revocationDetails": {"revocationState": "KEY_COMPROMISE"}}`, "revocationDetails is set"),
+	},
 	"gs://assets": {
 		ready(`{"name": "assets"}`, ""),
 		pending(`{"name": "assets", "state": "CREATING"}`, "CREATING"),
@@ -209,6 +257,23 @@ func TestBuiltInRules(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAKindThatOnlyStopsActingPassesWithAWarningWhileDisabled(t *testing.T) {
+	for _, name := range []string{
+		"//compute.googleapis.com/projects/p/global/firewalls/f",
+		"//logging.googleapis.com/projects/p/sinks/s",
+		"//cloudbuild.googleapis.com/projects/p/triggers/t",
+	} {
+		target, err := Locate(Address{Name: name}, publicClient)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for disabled, phrase := range map[bool]string{true: "is disabled", false: "!is disabled"} {
+			_, verdict := target.Judge(map[string]any{"disabled": disabled})
+			waittest.Want(t, verdict, wait.Ready, phrase)
+		}
 	}
 }
 

@@ -24,6 +24,8 @@ type Criteria struct {
 	Checks []Check `json:"checks,omitempty"`
 	// Causes are the fields in which Google explains a state. They are quoted when a check does not pass.
 	Causes []string `json:"causes,omitempty"`
+	// WarnIfTrue are booleans, such as "disabled", with which the resource is ready but does nothing.
+	WarnIfTrue []string `json:"warnIfTrue,omitempty"`
 }
 
 // Check compares one field with the values that mean ready and failed. Any other value is pending.
@@ -88,6 +90,9 @@ func matchesAny(values []string, value string) bool {
 // stateName matches values that look like a state, and so are safe to quote. Other text could be a secret.
 var stateName = input.LazyRegexp(`^([A-Z][A-Z0-9_]{0,63}|[A-Za-z]{1,16})$`)
 
+// deletedReference matches what Pub/Sub puts in place of the name of a deleted topic or schema.
+var deletedReference = input.LazyRegexp(`^_deleted-[a-z]+_$`)
+
 var conditionPath = input.LazyRegexp(`^.*conditions\.type=(\w+)\.\w+$`)
 
 // what names the field in a message.
@@ -101,7 +106,7 @@ func (c Check) describe(value string) string {
 		return c.what() + " is false"
 	case value == Unset:
 		return c.what() + " is not set"
-	case stateName().MatchString(value):
+	case stateName().MatchString(value), deletedReference().MatchString(value):
 		return c.what() + " is " + value
 	default:
 		return c.what() + " is set"
@@ -132,6 +137,11 @@ func (r Criteria) Judge(object map[string]any) (string, wait.Verdict) {
 		}
 	}
 	if problems == nil {
+		for _, field := range r.WarnIfTrue {
+			if textAt(object, field) == "true" {
+				verdict = verdict.Warnf("The resource is %s. It is ready as configured, but has no effect until that changes.", field)
+			}
+		}
 		return readyValue, verdict
 	}
 	verdict.Reason = strings.Join(slices.Compact(problems), ", and ")
@@ -142,8 +152,11 @@ func (r Criteria) Judge(object map[string]any) (string, wait.Verdict) {
 }
 
 func (c Check) hint(state wait.State) string {
-	if state == wait.Failed || len(c.Ready) == 0 || c.Ready[0] == Unset || c.Ready[0] == Set {
+	if state == wait.Failed || len(c.Ready) == 0 || c.Ready[0] == Set {
 		return ""
+	}
+	if c.Ready[0] == Unset {
+		return "If that is as it should be, set ready_when to say what to wait for."
 	}
 	wanted := slices.DeleteFunc(slices.Clone(c.Ready), func(value string) bool { return value == Unset || strings.HasSuffix(value, "_UNSPECIFIED") })
 	return "The built-in rule waits until " + c.what() + " is " + strings.Join(wanted, " or ") + ". Set ready_when to wait for something else."

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"path"
@@ -100,8 +101,12 @@ func (p Probe) needsEveryLocation() bool {
 
 func (p Probe) call() gcp.Call {
 	call := gcp.Call{Service: gcp.API(p.Target.API).WithHost(p.Target.Subdomain), Path: p.Target.Path(), Query: p.Query, What: p.Target.What()}
+	if p.Target.queryProject != "" {
+		call.Query = url.Values{"projectId": {p.Target.queryProject}}
+		maps.Copy(call.Query, p.Query)
+	}
 	// Some names have "-" or "_" in place of a project, and neither can be the quota project.
-	if project := p.Target.idAfter("projects"); resourcename.CheckProject(project) == nil {
+	if project := cmp.Or(p.Target.idAfter("projects"), call.Query.Get("projectId")); resourcename.CheckProject(project) == nil {
 		call.Project = project
 	}
 	return call

@@ -37,6 +37,8 @@ type Target struct {
 
 	name []string
 	kind kind
+	// queryProject is the project of a kind that takes it as the parameter projectId, and not in its path.
+	queryProject string
 	// meanings are the targets that an ambiguous id can stand for, in the order in which they are tried.
 	meanings []Target
 }
@@ -65,6 +67,9 @@ func Locate(address Address, client *gcp.Client) (Target, error) {
 	}
 	if t.Prefix == "" {
 		t.name = fromTerraformID(t.API, t.name, project)
+	}
+	if t.API == "storagetransfer" {
+		t.name, t.queryProject = transferJob(t.name, project)
 	}
 	// The ids of BigLake's catalogs, such as hive/v1beta/projects/…, start with their own version.
 	if t.Prefix == "" && t.API == "biglake" && len(t.name) > 2 && versionPattern().MatchString(t.name[1]) {

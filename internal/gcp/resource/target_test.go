@@ -171,6 +171,17 @@ func TestTheIDThatTerraformGivesIsEnough(t *testing.T) {
 		{"", "p/redis.googleapis.com", "serviceusage/v1/projects/p/services/redis.googleapis.com"},
 		{"serviceusage", "p/redis.googleapis.com", "serviceusage/v1/projects/p/services/redis.googleapis.com"},
 		{"sqladmin", "db", "sqladmin/v1/projects/shop/instances/db"},
+		{"logging", "errors", "logging/v2/projects/shop/metrics/errors"},
+		{"logging", "nginx/errors", "logging/v2/projects/shop/metrics/nginx%2Ferrors"},
+		{"logging", "projects/p/metrics/nginx/errors", "logging/v2/projects/p/metrics/nginx%2Ferrors"},
+		{"logging", "projects/p/sinks/s", "logging/v2/ID"},
+		{"storagetransfer", "demo/123", "storagetransfer/v1/transferJobs/123"},
+		{"storagetransfer", "googleServiceAccounts/demo", "storagetransfer/v1/ID"},
+		{"storage", "assets/notificationConfigs/1", "storage/storage/v1/b/ID"},
+		{"servicemanagement", "api.endpoints.p.cloud.goog", "servicemanagement/v1/services/ID"},
+		{"dialogflow", "shop", "dialogflow/v2/projects/shop/agent"},
+		{"container", "p/us-east1/c/web", "container/v1/projects/p/locations/us-east1/clusters/c/nodePools/web"},
+		{"apigee", "organizations/o/environments/e/apis/a/revisions/1", "apigee/v1/ID/deployments"},
 		{"appengine", "shop", "appengine/v1/apps/shop"},
 		{"biglake", "hive/v1beta/projects/p/catalogs/c", "biglake/ID"},
 	} {
@@ -180,6 +191,24 @@ func TestTheIDThatTerraformGivesIsEnough(t *testing.T) {
 		}
 		if target.kind.rule == nil && test.service != "biglake" {
 			t.Errorf("%s has no rule", test.id)
+		}
+	}
+}
+
+func TestATransferJobIsReadWithItsProject(t *testing.T) {
+	for _, test := range []struct {
+		id    string
+		query url.Values
+		want  string
+	}{
+		{"demo-project/123", nil, "demo-project"},
+		{"transferJobs/123", nil, "shop-project"},
+		{"transferJobs/123", url.Values{"projectId": {"other-project"}}, "other-project"},
+	} {
+		target, err := Locate(Address{Name: test.id, Service: "storagetransfer"}, gcp.NewClient(gcp.Settings{Project: "shop-project"}))
+		call := Probe{Target: target, Query: test.query}.call()
+		if err != nil || call.Query.Encode() != "projectId="+test.want || call.Project != test.want {
+			t.Errorf("%s: got %+v (%v), want the project %s", test.id, call, err, test.want)
 		}
 	}
 }

@@ -28,6 +28,18 @@ func fromTerraformID(api string, name []string, project string) []string {
 		return slices.Concat(name[:2], []string{"locations"}, name[3:])
 	case kindsOf(api, name) != nil:
 		return name
+	case api == "logging":
+		return metricName(name, project)
+	case api == "storage" && len(name) == 3 && name[1] == "notificationConfigs":
+		return slices.Concat([]string{"b"}, name)
+	case api == "servicemanagement" && len(name) == 1:
+		return []string{"services", name[0]}
+	case api == "dialogflow" && len(name) == 1:
+		return []string{"projects", name[0], "agent"}
+	case api == "container" && len(name) == 4 && name[0] != "projects":
+		return []string{"projects", name[0], "locations", name[1], "clusters", name[2], "nodePools", name[3]}
+	case api == "apigee" && matchesPattern("organizations/*/environments/*/apis/*/revisions/*", name):
+		return slices.Concat(name, []string{"deployments"})
 	case api == "serviceusage" && isProjectServiceID(name):
 		return []string{"projects", name[0], "services", name[1]}
 	case api == "iam" && len(name) == 2 && strings.HasPrefix(name[0], "cloudresourcemanager."):
@@ -38,6 +50,33 @@ func fromTerraformID(api string, name []string, project string) []string {
 		return []string{"projects", project, "instances", name[0]}
 	default:
 		return name
+	}
+}
+
+// metricName returns the path of a log-based metric, whose id is its bare name and may have slashes in it. Any other
+// name is returned as it is.
+func metricName(name []string, project string) []string {
+	hasParent := len(name) > 1 && slices.Contains([]string{"projects", "folders", "organizations", "billingAccounts"}, name[0])
+	switch {
+	case len(name) > 4 && matchesPattern("projects/*/metrics", name[:3]):
+		return slices.Concat(name[:3], []string{strings.Join(name[3:], "/")})
+	case hasParent || project == "":
+		return name
+	default:
+		return []string{"projects", project, "metrics", strings.Join(name, "/")}
+	}
+}
+
+// transferJob returns the path and the project of a Storage Transfer job, whose id is "project/job". A path has no
+// project, and gets the provider's. Any other name is returned as it is, with no project.
+func transferJob(name []string, project string) ([]string, string) {
+	switch {
+	case matchesPattern("transferJobs/*", name):
+		return name, project
+	case len(name) == 2 && kindsOf("storagetransfer", name) == nil:
+		return []string{"transferJobs", name[1]}, name[0]
+	default:
+		return name, ""
 	}
 }
 

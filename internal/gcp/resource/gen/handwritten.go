@@ -215,8 +215,6 @@ var otherRules = []override{
 		}},
 		causes: list{"primary.generationFailureReason", "primary.importFailureReason"},
 	},
-	{api: "iam", collections: list{"serviceAccounts", "serviceAccounts/*/keys"}, checks: checks{is("disabled", unset)}},
-	{api: "parametermanager", collections: list{"versions"}, checks: checks{is("disabled", unset)}},
 	{api: "eventarc", version: "v1", collections: list{"locations/*/triggers"}, checks: checks{is("conditions.*.code", unset, "OK")}, causes: list{"conditions.*"}},
 	{
 		api: "workstations", collections: list{"workstationClusters", "workstationConfigs"},
@@ -285,13 +283,11 @@ var extraReadyValues = []override{
 	{api: "dlp", collections: list{"dlpJobs"}, alsoReady: list{"ACTIVE"}},
 	// The descriptions of these values say that the resource works, or that the job has ended without an error.
 	{api: "firebaseappdistribution", collections: list{"releases"}, alsoReady: list{"NO_TESTS_REQUESTED", unset}},
-	{api: "netapp", collections: list{"volumes"}, alsoReady: list{"READ_ONLY"}},
 	{api: "osconfig", collections: list{"patchJobs"}, alsoReady: list{"COMPLETED_WITH_INACTIVE_VMS"}},
 	{api: "rapidmigrationassessment", collections: list{"collectors"}, alsoReady: list{"STATE_REGISTERED"}},
 	{api: "retail", collections: list{"models"}, alsoReady: list{"TUNED"}},
-	// Only proxy-only subnetworks, and only topics and subscriptions that import or export, are sure to have a state.
+	// Only proxy-only subnetworks are sure to have a state.
 	{api: "compute", collections: list{"subnetworks"}, alsoReady: list{unset}},
-	{api: "pubsub", collections: list{"projects/*/topics", "projects/*/subscriptions"}, alsoReady: list{unset}},
 	// The state is that of the latest run, and there may have been none.
 	{api: "bigquerydatatransfer", collections: list{"transferConfigs"}, alsoReady: list{unset}},
 }

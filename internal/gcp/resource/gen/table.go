@@ -98,6 +98,9 @@ func ruleText(r read, overrides []override) string {
 	} else if !r.isKind() {
 		rule = nil
 	}
+	if rule != nil {
+		addDisabledChecks(rule, r)
+	}
 	return encode(rule)
 }
 

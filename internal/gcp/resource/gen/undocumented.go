@@ -29,6 +29,10 @@ var undocumentedKinds = []undocumented{
 		api: "securitycenter", version: "v2", parents: anyContainer,
 		names: list{"locations/*/bigQueryExports/*", "locations/*/muteConfigs/*", "locations/*/notificationConfigs/*"},
 	},
+	{
+		api: "memorystore", version: "v1", parents: list{"projects/*"}, names: list{"locations/*/instances/*"},
+		checks: checks{ends("state", list{"ACTIVE"}, "DELETING"), usableKey},
+	},
 	{api: "storage", version: "v2", parents: anyContainer, names: list{"locations/*/intelligenceConfig"}},
 	{
 		api: "chronicle", version: "v1", parents: secOps,

@@ -35,6 +35,11 @@ var nestedStateRules = []override{
 	},
 	{api: "bigtableadmin", collections: list{"materializedViews"}, alsoCheck: checks{is("clusterStates.*.replicationState", "READY", unset)}},
 	{
+		api: "clouddeploy", collections: list{"deliveryPipelines"},
+		alsoCheck: checks{trueIfPresent("condition.pipelineReadyCondition", "condition.pipelineReadyCondition.status")},
+		causes:    list{"condition.targetsPresentCondition.missingTargets", "condition.targetsTypeCondition.errorDetails"},
+	},
+	{
 		api: "cloudidentity", collections: list{"groups"},
 		alsoCheck: checks{ends("dynamicGroupMetadata.status.status", list{"UP_TO_DATE", unset}, "INVALID_QUERY")},
 	},
@@ -90,6 +95,12 @@ var nestedStateRules = []override{
 	},
 	{api: "discoveryengine", collections: list{"projects"}, alsoCheck: checks{is("provisionCompletionTime", set)}},
 	{api: "dlp", collections: list{"projectDataProfiles"}, alsoCheck: checks{failsIfSet("profileStatus.status.code")}, causes: list{"profileStatus.status"}},
+	{api: "essentialcontacts", collections: list{"contacts"}, alsoCheck: checks{is("validationState", "VALID", unset)}},
+	{api: "firebaseappdistribution", collections: list{"aabInfo"}, alsoCheck: checks{is("integrationState", "INTEGRATED")}},
+	{
+		api: "identitytoolkit", collections: list{"defaultSupportedIdpConfigs", "inboundSamlConfigs", "oauthIdpConfigs"},
+		alsoCheck: checks{is("enabled", "true")},
+	},
 	{api: "iam", collections: list{"roles"}, alsoCheck: checks{{Field: "stage", Ready: list{unset}, If: &when{Field: "stage", Pattern: "^DISABLED$"}}}},
 	{api: "ml", collections: list{"models"}, alsoCheck: checks{ends("defaultVersion.state", list{"READY", unset}, "FAILED")}},
 	{api: "monitoring", collections: list{"alertPolicies"}, alsoCheck: checks{is("validity", unset)}, causes: list{"validity"}},
@@ -110,10 +121,31 @@ var nestedStateRules = []override{
 	},
 	{api: "networkmanagement", collections: list{"monitoringPoints"}, alsoCheck: checks{is("connectionStatus", "ONLINE")}},
 	{api: "networkmanagement", collections: list{"networkPaths", "webPaths"}, alsoCheck: checks{is("monitoringStatus", "MONITORING")}},
+	{api: "privateca", collections: list{"certificates"}, alsoCheck: checks{failsIfSet("revocationDetails")}},
 	{api: "pubsublite", collections: list{"locations/*/subscriptions"}, alsoCheck: checks{is("exportConfig.currentState", "ACTIVE", "PAUSED", unset)}},
 	{api: "storage", collections: list{"folders"}, alsoCheck: checks{is("pendingRenameInfo", unset)}},
 	{api: "vision", collections: list{"productSets"}, alsoCheck: checks{is("indexError", unset), is("indexTime", set)}, causes: list{"indexError"}},
 }
+
+// trueIfPresent makes a check of a boolean that Google leaves out when it is false. It applies if parent is there,
+// even with no fields.
+func trueIfPresent(parent, field string) resource.Check {
+	return resource.Check{Field: field, Ready: list{"true"}, If: &when{Field: parent}}
+}
+
+// deletedReference holds if Pub/Sub has replaced the name in a field, because what it named has been deleted.
+func deletedReference(field string) *when { return &when{Field: field, Pattern: "^_deleted-[a-z]+_$"} }
+
+// activeIfPresent makes a check of the state of each of the parts.
+func activeIfPresent(prefix string, parts ...string) checks {
+	var all checks
+	for _, part := range parts {
+		all = append(all, is(prefix+part+".state", "ACTIVE", unset))
+	}
+	return all
+}
+
+var usableKey = is("encryptionInfo.kmsKeyPrimaryState", "ENABLED", unset)
 
 func pscAutomation(parent string) resource.Check {
 	return ends(parent+".pscAutomationConfigs.*.state", list{"PSC_AUTOMATION_STATE_SUCCESSFUL", unset}, "PSC_AUTOMATION_STATE_FAILED")
@@ -125,6 +157,15 @@ var secondStateRules = []override{
 	{api: "apigee", collections: list{"canaryevaluations"}, alsoCheck: checks{ends("verdict", list{"PASS"}, "FAIL")}},
 	{api: "beyondcorp", collections: list{"appConnectors", "connectors"}, alsoCheck: checks{is("resourceInfo.status", "HEALTHY", unset)}},
 	{api: "ces", collections: list{"evaluations/*/results"}, alsoCheck: checks{ends("evaluationStatus", list{"PASS", "SKIPPED"}, "FAIL")}},
+	{
+		api: "clouddeploy", collections: list{"releases"},
+		alsoCheck: checks{trueIfPresent("condition.releaseReadyCondition", "condition.releaseReadyCondition.status")},
+	},
+	{
+		api: "connectors", version: "v1", collections: list{"locations/*/connections"},
+		alsoCheck: checks{is("eventingRuntimeData.status.state", "ACTIVE", "INGRESS_ENDPOINT_REQUIRED", unset)},
+		causes:    list{"eventingRuntimeData.status.description"},
+	},
 	{
 		api: "config", collections: list{"deploymentGroups"},
 		alsoCheck: checks{ends("provisioningState", list{"PROVISIONED", "DEPROVISIONED", unset}, "FAILED_TO_DEPROVISION", "FAILED_TO_PROVISION")},
@@ -140,14 +181,40 @@ var secondStateRules = []override{
 		api: "dlp", collections: list{"columnDataProfiles", "fileStoreDataProfiles", "tableDataProfiles"},
 		alsoCheck: checks{failsIfSet("profileStatus.status.code")}, causes: list{"profileStatus.status"},
 	},
+	{api: "looker", collections: list{"instances", "backups"}, alsoCheck: checks{is("encryptionConfig.kmsKeyState", "VALID", unset)}},
 	{api: "ml", collections: list{"trials"}, alsoCheck: checks{failsIfSet("trialInfeasible")}},
 	{
 		api: "netapp", collections: list{"replications"}, alsoReady: list{"EXTERNALLY_MANAGED_REPLICATION"},
 		alsoCheck: checks{is("mirrorState", "MIRRORED", "TRANSFERRING", "STOPPED", "EXTERNALLY_MANAGED", unset)},
 	},
+	{
+		api: "netapp", collections: list{"volumes"}, alsoReady: list{"READ_ONLY"},
+		alsoCheck: checks{ends("cacheParameters.cacheState", list{"PEERED", unset}, "ERROR")}, causes: list{"cacheParameters.stateDetails"},
+	},
+	{
+		api: "netapp", collections: list{"backupVaults"},
+		alsoCheck: checks{ends("encryptionState", list{"ENCRYPTION_STATE_COMPLETED", unset}, "ENCRYPTION_STATE_FAILED")},
+	},
 	// The agent that reports health is optional.
 	{api: "notebooks", version: "v2", collections: list{"instances"}, alsoCheck: checks{is("healthState", "HEALTHY", "AGENT_NOT_INSTALLED", "AGENT_NOT_RUNNING", unset)}},
 	{api: "notebooks", collections: list{"runtimes"}, alsoCheck: checks{is("healthState", "HEALTHY", "AGENT_NOT_INSTALLED", "AGENT_NOT_RUNNING", unset)}},
+	// Only topics that import, and subscriptions that export, are sure to have a state.
+	{
+		api: "pubsub", version: "v1", collections: list{"projects/*/topics"}, alsoReady: list{unset},
+		alsoCheck: append(
+			activeIfPresent("ingestionDataSourceSettings.", "awsKinesis", "awsMsk", "azureEventHubs", "cloudStorage", "confluentCloud"),
+			resource.Check{Field: "schemaSettings.schema", Ready: list{unset}, If: deletedReference("schemaSettings.schema")},
+		),
+	},
+	{
+		api: "pubsub", version: "v1", collections: list{"projects/*/subscriptions"}, alsoReady: list{unset},
+		// A subscription cannot be attached to a topic again.
+		alsoCheck: append(
+			checks{{Field: "topic", Failed: list{set}, If: deletedReference("topic")}, failsIfSet("detached")},
+			activeIfPresent("", "bigqueryConfig", "bigtableConfig", "cloudStorageConfig")...,
+		),
+	},
+	{api: "redis", collections: list{"clusters"}, alsoCheck: checks{usableKey}},
 	{api: "testing", collections: list{"testMatrices"}, alsoCheck: checks{ends("outcomeSummary", list{"SUCCESS"}, "FAILURE", "INCONCLUSIVE", "SKIPPED")}},
 	{
 		api: "toolresults", collections: list{"executions", "steps"},
@@ -156,6 +223,6 @@ var secondStateRules = []override{
 	{api: "tpu", collections: list{"nodes"}, alsoCheck: checks{is("health", "HEALTHY", unset)}, causes: list{"healthDescription"}},
 	{
 		api: "vmwareengine", collections: list{"privateClouds"},
-		alsoCheck: checks{is("vcenter.state", "ACTIVE", unset), is("nsx.state", "ACTIVE", unset), is("hcx.state", "ACTIVE", unset)},
+		alsoCheck: activeIfPresent("", "vcenter", "nsx", "hcx"),
 	},
 }
