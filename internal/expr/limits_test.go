@@ -110,3 +110,18 @@ func TestAnEvaluationEndsWithItsContext(t *testing.T) {
 	const source = `object.ids.all(i, i in object.ids)`
 	wantVerdict(t, source, compiled(t, source).Ready(ctx, numbers(60_000)), pending, "was interrupted")
 }
+
+func TestTheCostLimitStopsDistinctButNotSort(t *testing.T) {
+	items := make([]any, 2000)
+	for i := range items {
+		items[i] = int64(len(items) - i)
+	}
+	for _, test := range []struct {
+		call string
+		size int
+		want wait.State
+	}{{"sort", 2000, ready}, {"distinct", 650, ready}, {"distinct", 1001, failed}} {
+		input := expr.ObjectInput(map[string]any{"items": items[:test.size]})
+		wantVerdict(t, test.call, compiled(t, "size(object.items."+test.call+"()) > 0").Ready(t.Context(), input), test.want, "")
+	}
+}

@@ -127,8 +127,13 @@ func clusterLine(cluster string) string {
 
 // describeChange returns the reason in a line of progress.
 func describeChange(change wait.Change, policy wait.Policy) string {
-	if change.State == wait.Ready && policy.StableFor > 0 {
-		return fmt.Sprintf("%s (must hold for %s)", change.Reason, wait.FormatDuration(policy.StableFor))
+	window := wait.FormatDuration(policy.StableFor)
+	switch {
+	case change.State != wait.Ready || policy.StableFor == 0:
+		return change.Reason
+	case change.Settled:
+		return fmt.Sprintf("%s (nothing has changed recently, so it need not hold for %s)", change.Reason, window)
+	default:
+		return fmt.Sprintf("%s (must hold for %s)", change.Reason, window)
 	}
-	return change.Reason
 }

@@ -100,8 +100,10 @@ func (r *runner[E, Args, Out]) validateStableFor(config tftypes.Value, withDefau
 			continue
 		}
 		attribute, window, limit := attrStableFor, wait.FormatDuration(policy.StableFor), blockTimeouts+"."+string(op)
+		outcome := "so the gate could never pass: lower the first or raise the second"
 		if stableFor.IsNull() {
 			attribute, window = limit, window+" by default"
+			outcome = "which leaves no time to see that something new stays ready: set a lower stable_for, or raise the timeout"
 		}
 		switch {
 		case r.form == asCommand:
@@ -112,8 +114,7 @@ func (r *runner[E, Args, Out]) validateStableFor(config tftypes.Value, withDefau
 			attribute, limit = attrStableFor, timeoutVariable
 		}
 		return schema.Invalid(schema.On(attribute, fmt.Errorf(
-			"stable_for (%s) is not below %s (%s), so the gate could never pass: lower the first or raise the second",
-			window, limit, wait.FormatDuration(policy.Timeout))))
+			"stable_for (%s) is not below %s (%s), %s", window, limit, wait.FormatDuration(policy.Timeout), outcome)))
 	}
 	return nil
 }

@@ -221,11 +221,16 @@ func IsClientError(err error) bool { return errorMatches(err, (*Error).clientErr
 func IsBillingDisabled(err error) bool { return errorMatches(err, (*Error).billingDisabled) }
 
 // IsBlockedByPolicy reports whether the call was refused for where it came from or how it was made: by VPC Service
-// Controls, an organization policy, or the rules for quota projects. Such an answer says nothing about the target.
+// Controls or an organization policy. Such an answer says nothing about the target.
 func IsBlockedByPolicy(err error) bool {
 	return errorMatches(err, func(e *Error) bool {
 		return e.outsidePerimeter() || e.hasReason(
 			"ORG_RESTRICTION_VIOLATION", "RESOURCE_USAGE_RESTRICTION_VIOLATED", "ENDPOINT_USAGE_RESTRICTION_VIOLATED",
-			"LOCATION_POLICY_VIOLATED", "LOCATION_TAX_POLICY_VIOLATED", "USER_PROJECT_DENIED")
+			"LOCATION_POLICY_VIOLATED", "LOCATION_TAX_POLICY_VIOLATED")
 	})
+}
+
+// IsQuotaProjectDenied reports whether the caller may not charge calls to the quota project.
+func IsQuotaProjectDenied(err error) bool {
+	return errorMatches(err, func(e *Error) bool { return e.hasReason("USER_PROJECT_DENIED") })
 }

@@ -18,7 +18,9 @@ var requestID = input.LazyRegexp(`\s*(?:Help Token|Request is prohibited by orga
 // denial, the credentials that were used.
 func (e *Error) Verdict() wait.Verdict {
 	verdict := e.judge()
-	verdict.Pacing.RetryAfter = e.retryAfter
+	if e.throttled() || e.Code == http.StatusServiceUnavailable {
+		verdict.Pacing.RetryAfter = e.retryAfter
+	}
 	var details []string
 	if e.FromAPI && !e.notFound() && !strings.Contains(verdict.Reason, e.Message) {
 		details = append(details, fmt.Sprintf("%s answered %d: %s", e.Call.Service.title(), e.Code, e.Message))
@@ -45,7 +47,7 @@ func (e *Error) judge() wait.Verdict {
 			Hintf("Enable it there with google_project_service, which takes some minutes to propagate. " +
 				"If that is not the project you meant, it is the quota project of your credentials: see user_project_override and billing_project.")
 	case e.billingDisabled():
-		return wait.Deniedf("%s needs billing, which is not enabled in project %s", title, e.project()).
+		return wait.Pendingf("%s needs billing, which is not enabled in project %s", title, e.project()).
 			Hintf("Link an open billing account to the project. A new link takes some minutes to propagate.")
 	case e.Code == http.StatusForbidden:
 		return e.judge403()

@@ -40,13 +40,14 @@ func TestRetryAfter(t *testing.T) {
 		elapsed, passOn time.Duration
 		succeeds        bool
 	}{
-		"short":        {scriptedErrors{code: 429, retryAfter: []string{"1", "2"}}, 3, 3 * time.Second, 0, true},
-		"a date":       {scriptedErrors{code: 429, retryAfter: []string{"Sat, 01 Jan 2000 00:00:02 GMT"}}, 2, 2 * time.Second, 0, true},
-		"long":         {scriptedErrors{code: 429, retryAfter: []string{"40"}}, 1, 0, 40 * time.Second, false},
-		"repeated":     {scriptedErrors{code: 429, retryAfter: []string{"1", "1", "1", "1"}}, 4, 3 * time.Second, time.Second, false},
-		"past the end": {scriptedErrors{code: 429, retryAfter: []string{"3", "3"}}, 2, 5 * time.Second, 3 * time.Second, false},
-		"invalid":      {scriptedErrors{code: 429, retryAfter: []string{"-1"}}, 1, 0, 0, false},
-		"an outage":    {scriptedErrors{code: 503, retryAfter: []string{"1"}}, 1, 0, time.Second, false},
+		"short":         {scriptedErrors{code: 429, retryAfter: []string{"1", "2"}}, 3, 3 * time.Second, 0, true},
+		"a date":        {scriptedErrors{code: 429, retryAfter: []string{"Sat, 01 Jan 2000 00:00:02 GMT"}}, 2, 2 * time.Second, 0, true},
+		"long":          {scriptedErrors{code: 429, retryAfter: []string{"40"}}, 1, 0, 40 * time.Second, false},
+		"repeated":      {scriptedErrors{code: 429, retryAfter: []string{"1", "1", "1", "1"}}, 4, 3 * time.Second, time.Second, false},
+		"past the end":  {scriptedErrors{code: 429, retryAfter: []string{"3", "3"}}, 2, 5 * time.Second, 3 * time.Second, false},
+		"invalid":       {scriptedErrors{code: 429, retryAfter: []string{"-1"}}, 1, 0, 0, false},
+		"another error": {scriptedErrors{code: 500, retryAfter: []string{"9"}}, 1, 0, 0, false},
+		"an outage":     {scriptedErrors{code: 503, retryAfter: []string{"1"}}, 1, 0, time.Second, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -118,6 +118,9 @@ func timedOut(err error) bool {
 // classifyAlert classifies a TLS alert by its text, because crypto/tls does not export the type of a received alert.
 func classifyAlert(peer string, alert error) (Kind, wait.Verdict) {
 	text := strings.TrimPrefix(alert.Error(), "tls: ")
+	if text == "certificate required" {
+		return ClientCertRefused, wait.Pendingf("%s requires a client certificate, and none was sent (TLS alert: %s)", peer, text)
+	}
 	if strings.Contains(text, "certificate") {
 		return ClientCertRefused, wait.Pendingf("%s refused the client certificate in the TLS handshake: %s", peer, text)
 	}

@@ -59,7 +59,8 @@ func (g GRPC) Check(ctx context.Context) (struct{}, wait.Verdict) {
 		return struct{}{}, wait.VerdictOf(err)
 	}
 	var network networkErrors
-	answer, err := g.call(ctx, to, header, &network)
+	try := &attempt{plaintext: g.Plaintext}
+	answer, err := g.call(ctx, to, header, &network, try)
 	if err == nil {
 		return struct{}{}, g.judge(answer.GetStatus())
 	}
@@ -67,11 +68,7 @@ func (g GRPC) Check(ctx context.Context) (struct{}, wait.Verdict) {
 	case code == codes.DeadlineExceeded, code == codes.Canceled:
 		return struct{}{}, advice.Verdict(to.String(), context.DeadlineExceeded)
 	case code == codes.Unavailable && network.first() != nil:
-		verdict := advice.Verdict(to.String(), network.first())
-		if _, fromProxy := wait.Judge(network.first()); g.Plaintext && !fromProxy && !verdict.Has(wait.Unreachable) {
-			verdict.Hint += " If the port wants TLS, remove plaintext."
-		}
-		return struct{}{}, verdict
+		return struct{}{}, try.explain(to, network.first())
 	default:
 		return struct{}{}, withHTTPCause(g.judgeError(code), err)
 	}
@@ -92,8 +89,8 @@ func withHTTPCause(verdict wait.Verdict, err error) wait.Verdict {
 	return verdict
 }
 
-func (g GRPC) call(ctx context.Context, to Address, header http.Header, network *networkErrors) (*health.HealthCheckResponse, error) {
-	scheme, security := "https", credentials.NewTLS(g.tlsConfig(g.Address.Host))
+func (g GRPC) call(ctx context.Context, to Address, header http.Header, network *networkErrors, try *attempt) (*health.HealthCheckResponse, error) {
+	scheme, security := "https", credentials.NewTLS(g.tlsConfig(g.Address.Host, try))
 	if g.Plaintext {
 		scheme, security = "http", insecure.NewCredentials()
 	}

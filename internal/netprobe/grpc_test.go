@@ -97,7 +97,7 @@ func TestGRPCSaysWhyItCannotConnect(t *testing.T) {
 		"through a proxy":    {GRPC{Address: app, Client: Client{Proxy: via, Roots: ca.Pool()}}, wait.Ready, ""},
 		"insecure":           {GRPC{Address: secure, Client: Client{Insecure: true}}, wait.Ready, ""},
 		"client certificate": {GRPC{Address: mutual, Client: Client{Insecure: true, Certificates: certificates}}, wait.Ready, ""},
-		"none":               {GRPC{Address: mutual, Client: Client{Insecure: true}}, wait.Pending, "certificate"},
+		"none":               {GRPC{Address: mutual, Client: Client{Insecure: true}}, wait.Pending, "none was sent"},
 		"untrusted":          {GRPC{Address: app, Client: Client{ConnectTo: secure}}, wait.Pending, "untrusted certificate"},
 		"another name":       {GRPC{Address: Address{"other.test", "443"}, Client: Client{ConnectTo: secure, Roots: ca.Pool()}}, wait.Pending, "not valid for other.test"},
 		"no ALPN":            {GRPC{Address: offering(), Client: Client{Insecure: true}}, wait.Pending, "does not offer HTTP/2 in the TLS handshake (ALPN)"},
@@ -106,7 +106,7 @@ func TestGRPCSaysWhyItCannotConnect(t *testing.T) {
 		"HTTP/1.1":           {GRPC{Address: web, Plaintext: true}, wait.Pending, "does not speak HTTP/2"},
 		"closed port":        {GRPC{Address: closedPort(t)}, wait.Pending, "connection refused"},
 		"TLS to plaintext":   {GRPC{Address: serveGRPC(t, health.NewServer())}, wait.Pending, "plaintext = true"},
-		"plaintext to TLS":   {GRPC{Address: secure, Plaintext: true}, wait.Pending, "remove plaintext"},
+		"plaintext to TLS":   {GRPC{Address: secure, Plaintext: true}, wait.Pending, "may expect TLS"},
 	} {
 		t.Run(name, func(t *testing.T) { waittest.Want(t, verdictOf(tc.probe.Check(t.Context())), tc.state, tc.says) })
 	}

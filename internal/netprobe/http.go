@@ -105,20 +105,21 @@ func (h *HTTP) send(ctx context.Context, at hop) (reply, wait.Verdict, bool) {
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	var via *url.URL
+	try := &attempt{plaintext: at.url.Scheme == "http", redirected: !at.sameOrigin}
 	fail := func(err error) (reply, wait.Verdict, bool) {
 		// A connection to a proxy does not show that the target was reached.
 		if connected.Load() && via == nil && neterr.KindOf(err) == neterr.Timeout {
 			return reply{}, wait.Pendingf("%s accepted the connection, but did not answer in time", to).
 				Hintf("Check the service's logs, and the backends if a load balancer or tunnel is in front."), false
 		}
-		return reply{}, advice.Verdict(to.String(), err), false
+		return reply{}, try.explain(to, err), false
 	}
 
 	via, err := proxyFor(h.Proxy, at.url.Scheme, addressOf(at.url), to)
 	if err != nil {
 		return fail(err)
 	}
-	response, err := h.roundTrip(ctx, at, via)
+	response, err := h.roundTrip(ctx, at, via, try)
 	if err != nil {
 		return fail(err)
 	}

@@ -13,13 +13,13 @@ import (
 
 // roundTrip sends the request of a hop on a new connection, which ends with ctx. A server may refuse
 // HTTP/2 for one request, as IIS does where it wants a client certificate, and then gets HTTP/1.1.
-func (h *HTTP) roundTrip(ctx context.Context, at hop, via *url.URL) (*http.Response, error) {
+func (h *HTTP) roundTrip(ctx context.Context, at hop, via *url.URL, try *attempt) (*http.Response, error) {
 	send := func(protocols ...string) (*http.Response, error) {
 		request, err := h.request(ctx, at)
 		if err != nil {
 			return nil, err
 		}
-		return h.transport(ctx, at, via, protocols).RoundTrip(request)
+		return h.transport(ctx, at, via, protocols, try).RoundTrip(request)
 	}
 	response, err := send("h2", "http/1.1")
 	// net/http does not export the types of HTTP/2's errors.
@@ -30,7 +30,7 @@ func (h *HTTP) roundTrip(ctx context.Context, at hop, via *url.URL) (*http.Respo
 }
 
 // transport returns a transport for one request, which offers the given protocols in TLS.
-func (h *HTTP) transport(ctx context.Context, at hop, via *url.URL, protocols []string) transport.Transport {
+func (h *HTTP) transport(ctx context.Context, at hop, via *url.URL, protocols []string, try *attempt) transport.Transport {
 	to := h.dialAddress(at.url)
 	connect := func() (net.Conn, error) { return transport.Connect(ctx, to.String(), via) }
 	var forwarder *url.URL
@@ -58,18 +58,18 @@ func (h *HTTP) transport(ctx context.Context, at hop, via *url.URL, protocols []
 		if err != nil {
 			return nil, err
 		}
-		return h.handshake(ctx, conn, at, protocols)
+		return h.handshake(ctx, conn, at, protocols, try)
 	}
 	return t
 }
 
-func (h *HTTP) handshake(ctx context.Context, conn net.Conn, at hop, protocols []string) (net.Conn, error) {
+func (h *HTTP) handshake(ctx context.Context, conn net.Conn, at hop, protocols []string, try *attempt) (net.Conn, error) {
 	client := h.Client
 	if !at.sameOrigin {
 		client.Certificates = nil
 	}
 	host := addressOf(at.url).Host
-	config := client.tlsConfig(host)
+	config := client.tlsConfig(host, try)
 	config.ServerName = host
 	config.NextProtos = protocols
 	secure := tls.Client(conn, config)

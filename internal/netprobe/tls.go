@@ -11,13 +11,16 @@ import (
 
 // tlsConfig returns the settings for a connection to host. They are curl's where Go's are stricter,
 // since a gate often replaces a curl loop, and must not wait for a server that curl reaches.
-func (c Client) tlsConfig(host string) *tls.Config {
+func (c Client) tlsConfig(host string, try *attempt) *tls.Config {
 	return &tls.Config{
 		MinVersion:   tls.VersionTLS12,
 		CipherSuites: cipherSuites(),
 		// With TLS 1.2, IIS and Apache ask for a client certificate in this way once they know the path.
-		Renegotiation:        tls.RenegotiateFreelyAsClient,
-		GetClientCertificate: c.clientCertificate,
+		Renegotiation: tls.RenegotiateFreelyAsClient,
+		GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			try.sentNoCertificate.Store(len(c.Certificates) == 0)
+			return c.clientCertificate(), nil
+		},
 		// VerifyConnection replaces Go's own verification.
 		InsecureSkipVerify: true,
 		VerifyConnection: func(state tls.ConnectionState) error {
@@ -48,11 +51,11 @@ func cipherSuites() []uint16 {
 
 // clientCertificate returns the user's certificate whichever issuers the server names. Go would
 // send none to a server that names only the root, and knows the intermediate CA itself.
-func (c Client) clientCertificate(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+func (c Client) clientCertificate() *tls.Certificate {
 	if len(c.Certificates) == 0 {
-		return new(tls.Certificate), nil
+		return new(tls.Certificate)
 	}
-	return &c.Certificates[0], nil
+	return &c.Certificates[0]
 }
 
 // verifyServer verifies a server's certificates as Go does, except that the common name counts

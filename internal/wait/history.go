@@ -18,6 +18,8 @@ type Change struct {
 	At     time.Duration // since the wait began
 	State  State
 	Reason string
+	// Settled says that this check ends the wait without the stable window, because its verdict is Settled.
+	Settled bool
 }
 
 // Entry is one distinct reason in a timeline. At is when it was first seen.

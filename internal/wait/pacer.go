@@ -49,13 +49,13 @@ func (p *pacer) pause(ctx context.Context, last Verdict, took time.Duration, due
 	p.unwatched = !last.Pacing.Watched
 	if last.Pacing.Throttled {
 		p.backoff = max(p.interval, min(2*max(p.backoff, p.interval), maxBackoff))
-		asked := max(jitter(p.backoff), min(last.Pacing.RetryAfter, maxRetryAfter))
+		asked := max(jitter(p.backoff), min(last.Pacing.RetryAfter, longestPause(last.Pacing)))
 		sleep(ctx, p.obey(ctx, asked, took), nil)
 		return
 	}
 	p.backoff = 0
 	if last.Pacing.RetryAfter > 0 {
-		asked := max(jitter(p.interval), min(last.Pacing.RetryAfter, maxUnavailablePause))
+		asked := max(jitter(p.interval), min(last.Pacing.RetryAfter, longestPause(last.Pacing)))
 		sleep(ctx, p.obey(ctx, asked, took), nil)
 		return
 	}
@@ -73,9 +73,7 @@ func (p *pacer) pause(ctx context.Context, last Verdict, took time.Duration, due
 	if last.Pacing.RecheckAfter > 0 {
 		length = min(length, last.Pacing.RecheckAfter)
 	}
-	if left, ok := timeLeft(ctx); ok && length >= left && left > checkTime(took) {
-		length = left - checkTime(took)
-	}
+	length = leaveLastCheck(ctx, length, took)
 	start := time.Now()
 	if sleep(ctx, length, wake) {
 		quiet := time.Since(start)
@@ -96,7 +94,23 @@ func (p *pacer) obey(ctx context.Context, asked, took time.Duration) time.Durati
 	if !ok || asked <= usable {
 		return asked
 	}
-	return min(asked, max(usable/2, p.interval))
+	return leaveLastCheck(ctx, min(asked, max(usable/2, p.interval)), took)
+}
+
+// leaveLastCheck shortens a pause that would last until the wait ends.
+func leaveLastCheck(ctx context.Context, length, took time.Duration) time.Duration {
+	if left, ok := timeLeft(ctx); ok && length >= left && left > checkTime(took) {
+		return left - checkTime(took)
+	}
+	return length
+}
+
+// longestPause is the limit on what a Retry-After header can ask for.
+func longestPause(pacing Pacing) time.Duration {
+	if pacing.Throttled {
+		return maxRetryAfter
+	}
+	return maxUnavailablePause
 }
 
 func timeLeft(ctx context.Context) (time.Duration, bool) {
@@ -109,9 +123,20 @@ func checkTime(took time.Duration) time.Duration { return max(2*took, lastCheckT
 
 // withPauseReason makes a reason say why the next check is late.
 func withPauseReason(v Verdict) Verdict {
-	if v.Pacing.RetryAfter > 0 {
-		v.Reason += " (its Retry-After header asks for a pause)"
+	asked, longest := v.Pacing.RetryAfter, longestPause(v.Pacing)
+	if asked <= 0 {
+		return v
 	}
+	// A header with a date asks for a little less each time. Rounding keeps the reason the same for longer.
+	shown := max(asked.Round(time.Second), time.Second)
+	if asked > maxRetryAfter {
+		shown = asked.Round(time.Minute)
+	}
+	v.Reason += " (its Retry-After header asks for a pause of " + FormatDuration(shown)
+	if asked > longest {
+		v.Reason += "; the gate pauses for " + FormatDuration(longest) + " at most"
+	}
+	v.Reason += ")"
 	return v
 }
 

@@ -124,12 +124,27 @@ func TestNoPauseOutlastsTheWait(t *testing.T) {
 	}
 }
 
-func TestTheReasonNamesRetryAfter(t *testing.T) {
-	busy := func(context.Context) (int, Verdict) {
-		return 0, Verdict{Reason: "busy", Pacing: Pacing{RetryAfter: second}}
+func TestAWaitShorterThanItsPollIntervalMakesALastCheckAfterAPause(t *testing.T) {
+	for _, pacing := range []Pacing{{RetryAfter: time.Hour}, {RetryAfter: time.Hour, Throttled: true}, {Throttled: true}} {
+		synctest.Test(t, func(t *testing.T) {
+			w := world{phases: []phase{{0, Verdict{Reason: "busy", Pacing: pacing}, 0}, {second, Readyf("up"), 0}}}
+			if _, err := w.until(t.Context(), Policy{Timeout: 4 * second, PollInterval: 5 * second}); err != nil || w.elapsed != 3*second {
+				t.Errorf("%+v: got %v after %s, want a pass after 3s", pacing, err, w.elapsed)
+			}
+		})
 	}
-	if _, verdict := Check(t.Context(), second, busy); !strings.Contains(verdict.Reason, "Retry-After") {
-		t.Errorf("got %q", verdict.Reason)
+}
+
+func TestTheReasonSaysHowLongThePauseIs(t *testing.T) {
+	for pacing, want := range map[Pacing]string{
+		{RetryAfter: 7 * second}:                 "Retry-After header asks for a pause of 7s)",
+		{RetryAfter: time.Hour - second}:         "pause of 1h; the gate pauses for 30s at most)",
+		{RetryAfter: time.Hour, Throttled: true}: "pause of 1h; the gate pauses for 5m at most)",
+	} {
+		busy := func(context.Context) (int, Verdict) { return 0, Verdict{Reason: "busy", Pacing: pacing} }
+		if _, verdict := Check(t.Context(), second, busy); !strings.HasSuffix(verdict.Reason, want) {
+			t.Errorf("got %q, want it to end in %q", verdict.Reason, want)
+		}
 	}
 }
 

@@ -71,9 +71,9 @@ func Until[T any](ctx context.Context, policy Policy, subject Subject[T], onChan
 		streak  = streak{policy: policy}
 		pacer   = pacer{interval: policy.PollInterval, adaptive: policy.AdaptiveInterval, stableFor: policy.StableFor}
 	)
-	record := func(at time.Time, silence time.Duration, verdict Verdict) {
+	record := func(at time.Time, silence time.Duration, verdict Verdict, settled bool) {
 		if history.add(at, verdict) {
-			onChange(Change{At: at.Sub(start), State: verdict.State, Reason: verdict.Reason})
+			onChange(Change{At: at.Sub(start), State: verdict.State, Reason: verdict.Reason, Settled: settled})
 		}
 		streak.add(at, silence, verdict)
 	}
@@ -96,12 +96,13 @@ func Until[T any](ctx context.Context, policy Policy, subject Subject[T], onChan
 		}
 		silence := check.answered()
 		if streak.isReplaced(verdict) {
-			record(ended, silence, Pendingf("it has been replaced, in whole or in part, since the last check"))
+			record(ended, silence, Pendingf("it has been replaced, in whole or in part, since the last check"), false)
 		}
-		record(ended, silence, verdict)
+		settled := verdict.State == Ready && fresh && verdict.Settled && policy.DefaultStableFor
+		record(ended, silence, verdict, settled)
 
 		switch {
-		case verdict.State == Ready && fresh && (streak.held(began) || verdict.Settled && policy.DefaultStableFor):
+		case settled, verdict.State == Ready && fresh && streak.held(began):
 			return Result[T]{Value: value, Verdict: verdict, Elapsed: ended.Sub(start)}, nil
 		case verdict.State == Failed && policy.FailFast:
 			return Result[T]{}, history.giveUp(StopFailed, nil)

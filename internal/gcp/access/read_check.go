@@ -24,18 +24,24 @@ const propagationHint = "Enabling an API takes some minutes to propagate."
 // optional read that is known to be blocked passes with a warning. Every other answer is pending.
 func (r testRead) check(ctx context.Context, caller *gcp.Client, target project) wait.Verdict {
 	if !r.namesProject {
-		return r.checkAs(ctx, caller.WithQuotaProject(target.id), target).verdict
+		return r.checkChargedTo(ctx, caller, target)
 	}
 	first := r.checkAs(ctx, caller, target)
 	if r.required || !first.disabledElsewhere {
 		return first.verdict
 	}
 	// A configuration may enable an API that it never calls itself, so test the project that it asked about.
-	verdict := r.checkAs(ctx, caller.WithQuotaProject(target.id), target).verdict
+	verdict := r.checkChargedTo(ctx, caller, target)
 	if verdict.State == wait.Ready {
 		return verdict.Warnf("%s. %s", first.verdict.Reason, first.verdict.Hint)
 	}
 	return verdict
+}
+
+// checkChargedTo makes the test read with the target as its quota project.
+func (r testRead) checkChargedTo(ctx context.Context, caller *gcp.Client, target project) wait.Verdict {
+	r.ownQuotaProject = true
+	return r.checkAs(ctx, caller.WithQuotaProject(target.id), target).verdict
 }
 
 // readResult is the outcome of one test read.
@@ -133,6 +139,9 @@ func (r testRead) isBlocked(err *gcp.Error) bool {
 		return true
 	case !gcp.IsClientError(err), refusesProject(err):
 		return false
+	case gcp.IsQuotaProjectDenied(err):
+		// With the user's own quota project, what follows the gate would be refused too, and a grant cures it.
+		return r.ownQuotaProject
 	case !err.FromAPI, gcp.IsBlockedByPolicy(err), r.needsSetup:
 		return true
 	default:

@@ -20,6 +20,8 @@ type testRead struct {
 	needsSetup bool
 	// namesProject is false for a list that belongs to no project. It tests whichever project the call is charged to.
 	namesProject bool
+	// ownQuotaProject says that the gate, and not the user, has chosen the project that the call is charged to.
+	ownQuotaProject bool
 }
 
 // testReadOf returns the test read of an API such as redis.googleapis.com, if one is known.

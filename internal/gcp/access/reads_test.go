@@ -51,6 +51,7 @@ func TestWhatTheErrorOfATestReadMeans(t *testing.T) {
 		"not enabled in words":      {inWords("The API is not enabled for this project."), pending, pending, "still answers"},
 		"unknown 400":               {googlesim.Refuse(400, "invalid", "Hmm."), pending, pending, "remove secretmanager.googleapis.com"},
 		"organization policy":       {googlesim.RefuseWithInfo("RESOURCE_USAGE_RESTRICTION_VIOLATED", ""), pending, ready, untested},
+		"quota project denied":      {googlesim.RefuseWithInfo("USER_PROJECT_DENIED", ""), pending, pending, "serviceusage.services.use"},
 		"method not served":         {googlesim.Status(http.StatusNotImplemented), pending, ready, untested},
 		"unknown reason":            {googlesim.RefuseWithInfo("NOVEL", ""), pending, pending, "novel"},
 		"a proxy's 403":             {googlesim.Raw(http.StatusForbidden, "Blocked"), wait.Denied, ready, untested},
@@ -66,6 +67,14 @@ func TestWhatTheErrorOfATestReadMeans(t *testing.T) {
 			waittest.Want(t, check(t, client, Probe{Services: []string{"secretmanager.googleapis.com"}}), test.optional, test.phrase)
 		})
 	}
+}
+
+func TestAQuotaProjectThatOnlyTheGateChoseDoesNotHoldIt(t *testing.T) {
+	sim, client := gcptest.New(t)
+	read := googlesim.Match{Path: "/secrets$"}
+	sim.Fail(read, googlesim.RefuseWithInfo("SERVICE_DISABLED", "777"), 1)
+	sim.Fail(read, googlesim.RefuseWithInfo("USER_PROJECT_DENIED", ""), googlesim.Always)
+	waittest.Want(t, check(t, client, Probe{Services: []string{"secretmanager.googleapis.com"}}), wait.Ready, "could not test", "quota project 777")
 }
 
 func TestARefusalThatIsKnownForOneReadOnlyBlocksThatRead(t *testing.T) {

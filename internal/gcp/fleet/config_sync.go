@@ -2,21 +2,29 @@ package fleet
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"terraform-provider-readiness/internal/wait"
 )
 
 type configManagementSpec struct {
-	ConfigSync *struct {
-		Enabled  *bool
-		Git, OCI source
+	Version, Management string
+	ConfigSync          *struct {
+		Enabled      *bool
+		SourceFormat string
+		Git, OCI     source
 	}
+	PolicyController, HierarchyController struct{ Enabled bool }
 }
 
 // source is a Git repository or an OCI image that Config Sync reads.
-type source struct{ SyncRepo, SyncBranch, SyncRev, PolicyDir string }
+type source struct {
+	SyncRepo, SyncBranch, SyncRev, PolicyDir string
+	SecretType, GCPServiceAccountEmail       string
+}
 
 func (s *configManagementSpec) enablesConfigSync() bool {
 	return s != nil && s.ConfigSync != nil && (s.ConfigSync.Enabled == nil || *s.ConfigSync.Enabled)
@@ -45,7 +53,38 @@ func (s source) differsFrom(onCluster source) bool {
 	return onCluster.SyncRepo != "" && (differs(s.SyncRepo, onCluster.SyncRepo) ||
 		differs(s.SyncBranch, onCluster.SyncBranch, "master") ||
 		differs(s.SyncRev, onCluster.SyncRev, "HEAD") ||
-		differs(s.PolicyDir, onCluster.PolicyDir, ".", "/"))
+		differs(s.PolicyDir, onCluster.PolicyDir, ".", "/") ||
+		hasChanged(s.SecretType, onCluster.SecretType) ||
+		hasChanged(s.GCPServiceAccountEmail, onCluster.GCPServiceAccountEmail))
+}
+
+// hasChanged reports whether a setting is both wanted and reported, with different values.
+func hasChanged(wanted, has string) bool {
+	return wanted != "" && has != "" && !strings.EqualFold(wanted, has)
+}
+
+// pendingChange describes a part of the wanted configuration, s, that has not reached the cluster. The cluster's status
+// is then older than the change. It returns "" if there is none, or if either configuration is unknown.
+func (s *configManagementSpec) pendingChange(onCluster *configManagementSpec) string {
+	if s == nil || onCluster == nil {
+		return ""
+	}
+	bothSync := s.enablesConfigSync() && onCluster.enablesConfigSync()
+	switch {
+	// With automatic management, Google chooses the version.
+	case s.Management != "MANAGEMENT_AUTOMATIC" && hasChanged(s.Version, onCluster.Version):
+		return fmt.Sprintf("Config Sync is still at version %s, want %s", wait.OneLine(onCluster.Version), wait.OneLine(s.Version))
+	case s.source().differsFrom(onCluster.source()), bothSync && hasChanged(s.ConfigSync.SourceFormat, onCluster.ConfigSync.SourceFormat):
+		return "Config Sync still has its previous source"
+	case s.ConfigSync != nil && !s.enablesConfigSync() && onCluster.source() != source{}:
+		return "Config Sync is not turned off yet"
+	case s.PolicyController.Enabled && !onCluster.PolicyController.Enabled:
+		return "Policy Controller is not turned on in the cluster yet"
+	case s.HierarchyController.Enabled && !onCluster.HierarchyController.Enabled:
+		return "Hierarchy Controller is not turned on in the cluster yet"
+	default:
+		return ""
+	}
 }
 
 type errorList []struct{ ErrorMessage string }
@@ -53,7 +92,10 @@ type errorList []struct{ ErrorMessage string }
 type configManagementState struct {
 	// MembershipSpec is the configuration that is on the cluster, which may be behind the fleet's.
 	MembershipSpec *configManagementSpec
-	OperatorState  struct{ Errors errorList }
+	OperatorState  struct {
+		DeploymentState string
+		Errors          errorList
+	}
 	// These two are installed by the feature's older settings. Their maps have the state of each Deployment.
 	PolicyControllerState    struct{ DeploymentState map[string]string }
 	HierarchyControllerState struct{ State map[string]string }
@@ -95,11 +137,14 @@ func (s *configManagementState) judgeConfigSync(wanted *configManagementSpec) wa
 	}
 
 	wanted = cmp.Or(wanted, s.MembershipSpec)
+	change := wanted.pendingChange(s.MembershipSpec)
 	switch {
 	case install == "CONFIG_SYNC_PENDING" || install == "CONFIG_SYNC_ERROR":
 		return notReady(install)
-	case wanted.source().differsFrom(s.MembershipSpec.source()):
-		return wait.Pendingf("Config Sync still has its previous source")
+	case change != "":
+		return wait.Pendingf("%s", withDetails(change, details...))
+	case s.OperatorState.DeploymentState == "PENDING":
+		return wait.Pendingf("%s", withDetails("the Config Management operator is PENDING", details...))
 	case sync == "SYNCED":
 		return wait.Readyf("Config Sync is SYNCED")
 	case wanted.source() != source{} || !slices.Contains([]string{"", "NOT_CONFIGURED", "NOT_INSTALLED"}, sync):

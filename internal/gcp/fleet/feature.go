@@ -22,6 +22,7 @@ type feature struct {
 type featureSpec struct {
 	ConfigManagement *configManagementSpec
 	PolicyController *policyControllerSpec
+	Mesh             meshSpec
 }
 
 // featureState is the state of a feature on one cluster.
@@ -68,7 +69,7 @@ func judgeOnCluster(name string, s featureState, spec featureSpec) wait.Verdict 
 	var component wait.Verdict
 	switch {
 	case name == "servicemesh":
-		component = s.ServiceMesh.judge()
+		component = s.ServiceMesh.judge(spec.Mesh)
 	case name == "configmanagement":
 		component = s.ConfigManagement.judge(spec.ConfigManagement)
 	case name == "policycontroller":

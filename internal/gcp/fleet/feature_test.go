@@ -131,3 +131,41 @@ func TestConfigManagementNeedsThePolicyControllerThatItInstalls(t *testing.T) {
 			"policyControllerState": {"deploymentState": {"gatekeeperAudit": "`+deployment+`"}}},`, ""), want)
 	}
 }
+
+func TestAStatusThatIsOlderThanTheChangeIsPending(t *testing.T) {
+	specs := func(spec string) string { return `"membershipSpecs": {` + mainKey + `: {` + spec + `}},` }
+	git := func(fields string) string { return `"configSync": {"git": {"syncRepo": "repo"` + fields + `}}` }
+	for _, test := range []struct {
+		wanted, onCluster string
+		want              wait.State
+		phrase            string
+	}{
+		{`"version": "1.2"`, `"version": "1.1"`, wait.Pending, "still at version 1.1, want 1.2"},
+		{`"version": "1.2"`, `"version": "1.2"`, wait.Ready, ""},
+		{``, `"version": "1.1"`, wait.Ready, ""},
+		{`"version": "1.2", "management": "MANAGEMENT_AUTOMATIC"`, `"version": "1.3"`, wait.Ready, ""},
+		{git(`, "secretType": "ssh"`), git(`, "secretType": "none"`), wait.Pending, "previous source"},
+		{git(`, "gcpServiceAccountEmail": "new"`), git(`, "gcpServiceAccountEmail": "old"`), wait.Pending, "previous source"},
+		{`"configSync": {"sourceFormat": "unstructured"}`, `"configSync": {"sourceFormat": "hierarchy"}`, wait.Pending, "previous source"},
+		{`"configSync": {"enabled": false}`, git(""), wait.Pending, "not turned off"},
+		{`"policyController": {"enabled": true}`, ``, wait.Pending, "Policy Controller"},
+		{`"hierarchyController": {"enabled": true}`, ``, wait.Pending, "Hierarchy Controller"},
+	} {
+		state := `"configmanagement": {"membershipSpec": {` + test.onCluster + `}, "configSyncState": {"syncState": {"code": "SYNCED"}}},`
+		wantFeature(t, "configmanagement", active("OK", state, specs(`"configmanagement": {`+test.wanted+`}`)), test.want, test.phrase)
+	}
+	wantFeature(t, "configmanagement", active("OK", `"configmanagement": {"operatorState": {"deploymentState": "PENDING"},
+		"configSyncState": {"syncState": {"code": "SYNCED"}}},`, ""), wait.Pending, "operator is PENDING")
+
+	for config, phrase := range map[string]string{
+		`"installSpec": "INSTALL_SPEC_SUSPENDED"`: "ACTIVE, want SUSPENDED",
+		`"mutationEnabled": true`:                 "mutation is not reported yet",
+	} {
+		spec := specs(`"policycontroller": {"policyControllerHubConfig": {` + config + `}}`)
+		wantFeature(t, "policycontroller", active("OK", `"policycontroller": {"state": "ACTIVE"},`, spec), wait.Pending, phrase)
+	}
+	for controlPlane, want := range map[string]wait.State{"ACTIVE": wait.Pending, "DISABLED": wait.Ready} {
+		state := `"servicemesh": {"controlPlaneManagement": {"state": "` + controlPlane + `"}},`
+		wantFeature(t, "servicemesh", active("OK", state, specs(`"mesh": {"management": "MANAGEMENT_NOT_INSTALLED"}`)), want)
+	}
+}

@@ -2,6 +2,8 @@ package fleet
 
 import "terraform-provider-readiness/internal/wait"
 
+type meshSpec struct{ Management string }
+
 type meshState struct {
 	ControlPlaneManagement struct {
 		State   string
@@ -12,8 +14,14 @@ type meshState struct {
 
 // judge returns the verdict for the control plane. It ignores the managed data plane, which can stay PROVISIONING
 // until a workload uses the mesh.
-func (s meshState) judge() wait.Verdict {
+func (s meshState) judge(spec meshSpec) wait.Verdict {
 	controlPlane := s.ControlPlaneManagement
+	if spec.Management == "MANAGEMENT_NOT_INSTALLED" {
+		if controlPlane.State != "DISABLED" {
+			return wait.Pendingf("the mesh's control plane is %s, want DISABLED", stateName(controlPlane.State))
+		}
+		return wait.Readyf("the mesh is not installed, as configured")
+	}
 	var problems []string
 	for _, condition := range s.Conditions {
 		if condition.Severity == "ERROR" || (condition.Severity == "WARNING" && controlPlane.State != "ACTIVE") {

@@ -37,7 +37,11 @@ type policyControllerState struct {
 func (s policyControllerState) judge(spec policyControllerSpec) wait.Verdict {
 	summary := "Policy Controller is " + stateName(s.State)
 	// SUSPENDED, DETACHED and NOT_INSTALLED are states that the configuration can ask for.
-	if s.State != "" && spec.PolicyControllerHubConfig.InstallSpec == "INSTALL_SPEC_"+s.State {
+	wanted := strings.TrimPrefix(spec.PolicyControllerHubConfig.InstallSpec, "INSTALL_SPEC_")
+	if slices.Contains([]string{"SUSPENDED", "DETACHED", "NOT_INSTALLED"}, wanted) {
+		if s.State != wanted {
+			return wait.Pendingf("%s, want %s", summary, wanted)
+		}
 		return wait.Readyf("%s, as configured", summary)
 	}
 	unfinished := s.unfinishedParts(spec)
@@ -62,8 +66,11 @@ func (s policyControllerState) unfinishedParts(spec policyControllerSpec) []stri
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.ComponentStates)) {
-		check(name, s.ComponentStates[name], name == "mutation" && config.MutationEnabled)
+		if name != "mutation" {
+			check(name, s.ComponentStates[name], false)
+		}
 	}
+	check("mutation", s.ComponentStates["mutation"], config.MutationEnabled)
 	content := s.PolicyContentState
 	check("the template library", content.TemplateLibraryState, config.PolicyContent.TemplateLibrary.Installation == "ALL")
 	check("the referential sync configuration", content.ReferentialSyncConfigState, false)

@@ -41,6 +41,11 @@ func TestWhatTheFleetGateReadsIsInTheDocument(t *testing.T) {
 				is(config+"policyControllerState.deploymentState.gatekeeperAudit", "PENDING", "ERROR"),
 				is(config+"hierarchyControllerState.state.hnc", "PENDING", "ERROR"),
 				is(sources+"enabled", "true"),
+				is(config+"operatorState.deploymentState", "PENDING"),
+				is(config+"membershipSpec.management", "MANAGEMENT_AUTOMATIC"),
+				is(config+"membershipSpec.policyController.enabled", "true"),
+				is(config+"membershipSpec.hierarchyController.enabled", "true"),
+				is("membershipSpecs.*.mesh.management", "MANAGEMENT_NOT_INSTALLED"),
 			},
 			Causes: list{
 				"unreachable", "fleetDefaultMemberConfig.configmanagement.configSync", state + "state.description", state + "identityservice.failureReason",
@@ -49,7 +54,8 @@ func TestWhatTheFleetGateReadsIsInTheDocument(t *testing.T) {
 				config + "membershipSpec.configSync", config + "operatorState.errors.*.errorMessage",
 				config + "configSyncState.errors.*.errorMessage", config + "configSyncState.syncState.errors.*.errorMessage",
 				sources + "git.syncRepo", sources + "git.syncBranch", sources + "git.syncRev", sources + "git.policyDir",
-				sources + "oci.syncRepo", sources + "oci.policyDir",
+				sources + "oci.syncRepo", sources + "oci.policyDir", sources + "git.secretType", sources + "git.gcpServiceAccountEmail",
+				sources + "sourceFormat", config + "membershipSpec.version",
 			},
 		},
 	}
