@@ -2,6 +2,9 @@ module terraform-provider-readiness
 
 go 1.26.0
 
+// curl accepts a certificate with a negative serial number, so the gates do too.
+godebug x509negativeserial=1
+
 require (
 	cel.dev/cel-go v0.33.4
 	cloud.google.com/go/auth v0.24.4

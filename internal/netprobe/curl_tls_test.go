@@ -236,7 +236,7 @@ func TestHandshakesAsCurl(t *testing.T) {
 		"P-521":             {url: at(func(c *tls.Config) { c.CurvePreferences = []tls.CurveID{tls.CurveP521} })},
 		"no ALPN":           {url: at(func(c *tls.Config) { c.NextProtos = []string{} })},
 		"only HTTP/2":       {url: at(func(c *tls.Config) { c.NextProtos = []string{"h2"} })},
-		"a negative serial": {url: serveOpenSSL(t, pki.Certificate{CertPEM: string(negative), KeyPEM: server.KeyPEM}, false), insecure: true, refusal: "negative serial number", listed: "negative serial"},
+		"a negative serial": {url: serveOpenSSL(t, pki.Certificate{CertPEM: string(negative), KeyPEM: server.KeyPEM}, false), insecure: true},
 
 		"client certificate, TLS 1.3": {url: mutual(tls.VersionTLS13), certificate: client.with()},
 		"client certificate, TLS 1.2": {url: mutual(tls.VersionTLS12), certificate: client.with()},

@@ -70,7 +70,7 @@ func (g GRPC) Check(ctx context.Context) (struct{}, wait.Verdict) {
 	case code == codes.Unavailable && network.first() != nil:
 		return struct{}{}, try.explain(to, network.first())
 	default:
-		return struct{}{}, withHTTPCause(g.judgeError(code), err)
+		return struct{}{}, g.withHTTPCause(g.judgeError(code), err)
 	}
 }
 
@@ -78,13 +78,17 @@ func (g GRPC) Check(ctx context.Context) (struct{}, wait.Verdict) {
 var httpAnswer = input.LazyRegexp(`^unexpected HTTP status code received from server: (\d{3})`)
 
 // withHTTPCause adds to a verdict what answered in place of gRPC. The library makes up a gRPC status for that.
-func withHTTPCause(verdict wait.Verdict, err error) wait.Verdict {
+func (g GRPC) withHTTPCause(verdict wait.Verdict, err error) wait.Verdict {
 	message := status.Convert(err).Message()
 	switch match := httpAnswer().FindStringSubmatch(message); {
 	case match != nil:
 		verdict.Reason += ", because the answer is HTTP " + match[1] + " and not gRPC"
 	case strings.Contains(message, "error reading server preface"):
 		verdict.Reason += ", because the server does not speak HTTP/2"
+		if g.Plaintext {
+			verdict.Reason += " without TLS"
+			verdict.Hint = "If the port expects TLS, remove plaintext. " + verdict.Hint
+		}
 	}
 	return verdict
 }

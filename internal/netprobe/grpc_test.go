@@ -103,7 +103,7 @@ func TestGRPCSaysWhyItCannotConnect(t *testing.T) {
 		"no ALPN":            {GRPC{Address: offering(), Client: Client{Insecure: true}}, wait.Pending, "does not offer HTTP/2 in the TLS handshake (ALPN)"},
 		"another protocol":   {GRPC{Address: offering("http/1.1"), Client: Client{Insecure: true}}, wait.Pending, "(ALPN)"},
 		"a gateway's page":   {GRPC{Address: gateway, Client: Client{Insecure: true}}, wait.Pending, "the answer is HTTP 502 and not gRPC"},
-		"HTTP/1.1":           {GRPC{Address: web, Plaintext: true}, wait.Pending, "does not speak HTTP/2"},
+		"HTTP/1.1":           {GRPC{Address: web, Plaintext: true}, wait.Pending, "does not speak HTTP/2 without TLS"},
 		"closed port":        {GRPC{Address: closedPort(t)}, wait.Pending, "connection refused"},
 		"TLS to plaintext":   {GRPC{Address: serveGRPC(t, health.NewServer())}, wait.Pending, "plaintext = true"},
 		"plaintext to TLS":   {GRPC{Address: secure, Plaintext: true}, wait.Pending, "may expect TLS"},
