@@ -111,6 +111,8 @@ func TestRelay(t *testing.T) {
 			"provider-from-cluster unsafe", []string{`gke { cluster = "${var.prefix}-gke" location = "europe-west1" }`, "depends_on = [module.c]"}},
 		"a name that a resource makes": {block("random_pet.it") + strings.Replace(gke, `name = "main"`, "name = random_pet.it.id", 1) + fedFromGKE, nil,
 			"provider-from-cluster -", []string{`cluster = "replaceme"`}},
+		"modules that are not installed": {gke + fedFromGKE + block("module.a", `source = "example/addons/helm"`) + block("module.b", `source = "example/shop/google"`), nil,
+			"provider-from-cluster unsafe", []string{`addons/helm" depends_on = [readiness_gke_cluster.main]`, "module.b is not installed"}},
 		"too old a CLI": {gke + fedFromGKE + `terraform { required_version = "~> 1.5.0" }`, nil, "provider-from-cluster -", []string{"rules out Terraform 1.10"}},
 		"EKS": {eks + block("provider.aws", `region = "eu-west-1"`, `profile = "prod"`) + namespace, nil, "provider-from-cluster unsafe",
 			[]string{`"--name", "prod", "--region", "eu-west-1", "--profile", "prod", "--dry-run"]`, "readiness_kube_endpoint"}},

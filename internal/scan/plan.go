@@ -91,6 +91,8 @@ type planner struct {
 	// replaced gives the change that takes each wait away.
 	replaced  map[*config.Block]*change
 	providers map[providerKey]*providerBlock
+	// googleGates caches hasGoogleGates.
+	googleGates map[*config.Root]bool
 	// source is this provider's address in required_providers.
 	source string
 }
@@ -98,7 +100,8 @@ type planner struct {
 func newPlanner(tree *config.Tree) *planner {
 	return &planner{
 		tree: tree, graph: newPlannedGraph(), gates: map[*config.Module][]*gate{}, owners: map[*gate]*change{},
-		replaced: map[*config.Block]*change{}, providers: map[providerKey]*providerBlock{}, source: providerSource(tree),
+		replaced: map[*config.Block]*change{}, providers: map[providerKey]*providerBlock{},
+		googleGates: map[*config.Root]bool{}, source: providerSource(tree),
 	}
 }
 

@@ -66,9 +66,7 @@ func (p *planner) checkSettings(c *change) {
 				c.refuse(conflict)
 			}
 		}
-		if s.alias == "" && s.section == "google" && slices.ContainsFunc(s.home.In.Root.Nodes, func(n *node) bool {
-			return isGate(n) && n.Keyword("provider") == "" && usesGoogle().MatchString(strings.TrimPrefix(n.Type, "readiness_"))
-		}) {
+		if s.alias == "" && s.section == "google" && p.hasGoogleGates(s.home.In.Root) {
 			c.needsReview(`the new settings of provider "readiness" also apply to the gates that are already there`)
 		}
 		p.checkEditable(c, cmp.Or(existing, s.home))
@@ -78,7 +76,17 @@ func (p *planner) checkSettings(c *change) {
 	c.settings = missing
 }
 
-// claimed returns the settings that fix would write into the same block as a setting.
+// hasGoogleGates reports whether a root already has gates that use the default Google settings.
+func (p *planner) hasGoogleGates(r *config.Root) bool {
+	if _, known := p.googleGates[r]; !known {
+		p.googleGates[r] = slices.ContainsFunc(r.Nodes, func(n *node) bool {
+			return isGate(n) && n.Keyword("provider") == "" && usesGoogle().MatchString(strings.TrimPrefix(n.Type, "readiness_"))
+		})
+	}
+	return p.googleGates[r]
+}
+
+// claimed returns the settings that earlier changes put into the same block as a setting.
 func (p *planner) claimed(s setting) []setting {
 	if block := p.providers[s.key()]; block != nil {
 		return block.settings

@@ -75,6 +75,12 @@ func adviseOnRelay(r root, cluster *node, providers []*node) advice {
 			g.kubernetes = plain
 		}
 	}
+	afterCluster := after(withoutProviders, append(users, cluster)...)
+	if unread := filter(r.Nodes, func(n *node) bool {
+		return n.Kind == "module" && n.Child == nil && kindOf(n) == "" && !afterCluster[n] && !slices.Contains(users, n) && !slices.Contains(before(cluster), n)
+	}); len(unread) > 0 {
+		a.needsReview(addresses(unread) + " is not installed, and has to depend on the cluster's gate if it uses these providers")
+	}
 	// A new cluster is empty. replace_triggered_by reaches only the resources of its own module.
 	var rebuilt []*node
 	if cluster.Kind == "resource" && cluster.Repetition() == "" && cluster.In == a.at.In {

@@ -87,7 +87,7 @@ func TestModulesThatMultiplyAreCutOff(t *testing.T) {
 		source := fmt.Sprintf(`{ source = "../m%d" }`, i+1)
 		files = append(files, fmt.Sprintf("m%d/main.tf", i), `module "a" `+source+"\n"+`module "b" `+source)
 	}
-	if got := problemsOf(scanDir(t, folder(t, append(files, "m40/main.tf", aSleep)...))); !strings.Contains(got, "module calls expand to more than") {
+	if got := problemsOf(scanDir(t, folder(t, append(files, "m40/main.tf", `locals { a = 1 }`, "main.tf", aSleep)...))); !strings.Contains(got, "module calls expand to more than") {
 		t.Errorf("got %q", got)
 	}
 }

@@ -35,6 +35,9 @@ func ungatedCharts(r root) (found []advice) {
 		a.orderAfter(g, users...)
 		a.message = fmt.Sprintf("Helm returns before a chart's CRDs are served and its webhook answers, and no gate comes between %s and %s. "+
 			`The apply can fail with "no matches for kind" or "failed calling webhook". Add the gate, and make them depend on it.`, release.Address, addresses(users))
+		if slices.ContainsFunc(users, func(n *node) bool { return n.Type == "kubernetes_manifest" }) {
+			a.message += " kubernetes_manifest also needs its kind in the plan, which no gate can help with."
+		}
 		found = append(found, a)
 	}
 	return found
