@@ -101,13 +101,13 @@ func adviseOnRelay(r root, cluster *node, providers []*node) advice {
 	return a
 }
 
-// pointAtRelay replaces the connection of a provider block, and keeps its other arguments and its comments.
+// pointAtRelay replaces the connection of a provider block, and keeps its other arguments and its comments. It sets no
+// argument against KUBE_* variables: older providers lack those arguments, and the relay refuses to open under such a variable.
 func (w *writer) pointAtRelay(provider *node, relay string) {
 	added := fmt.Sprintf("host = %[1]s.host\ncluster_ca_certificate = %[1]s.cluster_ca_certificate\ntoken = %[1]s.token\n", relay)
 	if provider.Name == "kubectl" {
 		added += "load_config_file = false\n"
 	}
-	added += "\n# These keep KUBE_* variables from redirecting the connection.\nconfig_path = \"\"\nproxy_url = \"\"\ntls_server_name = \"\"\ninsecure = false\n"
 
 	settings := provider.Get()
 	if provider.Name == "helm" {
