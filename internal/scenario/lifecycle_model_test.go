@@ -212,10 +212,20 @@ func (r *modelRun) wantOnlyExpectedErrors(result *cli.Result, s step) {
 		fromGate := s.down && strings.Contains(err.Summary, "will not be ready")
 		fromOther := strings.Contains(err.Summary, "local-exec") && (s.run == runFailBefore || s.run == runFailAfter)
 		interrupted := s.run == runInterrupt && regexp.MustCompile(`interrupted|halted|cancel`).MatchString(err.Summary)
-		if !fromGate && !fromOther && !interrupted {
+		if r.isTargetingFault(err, s) {
+			r.tally.add("errors of the CLI itself under -target")
+		} else if !fromGate && !fromOther && !interrupted {
 			r.t.Fatalf("an error that the step does not explain: %s\n\n%s", err, result.Outcome)
 		}
 	}
+}
+
+// isTargetingFault reports whether err comes from the CLI's own handling of -target. It forgets the create_before_destroy
+// that resources inherit from a dependent outside the targets, also in a graph that has no gate. The three rules still hold.
+func (r *modelRun) isTargetingFault(err cli.Diagnostic, s step) bool {
+	targeted := s.run == runTargetOnly || s.run == runGateOnly
+	isCycle := strings.HasPrefix(err.Summary, "Cycle: ") && strings.Contains(err.Summary, "(destroy deposed ")
+	return targeted && r.shape.createBeforeDestroy && (isCycle || err.Summary == "Attempt to restore non-existent deposed object")
 }
 
 // judge follows the events of a run, and checks the first rule.
