@@ -114,11 +114,12 @@ docs: schema ## Write docs/ from the schema, templates/ and examples/
 	@go run ./internal/cmd/docs docs
 	@$(call tfplugindocs,validate)
 
-docs-check: schema ## Fail if docs/ is not what make docs would write
+docs-check: schema ## Fail if docs/ is not what make docs would write, or a link is broken
 	rm -rf .build/docs
 	@$(call tfplugindocs,generate --rendered-website-dir=.build/docs)
 	@go run ./internal/cmd/docs .build/docs
 	@diff -ru docs .build/docs || { echo 'docs/ is stale: run make docs'; exit 1; }
+	go run ./internal/cmd/links *.md docs examples
 	@$(call tfplugindocs,validate)
 
 dist: ## Build an unsigned release into dist/: archives, checksums and SBOMs, for PLATFORMS or for all
