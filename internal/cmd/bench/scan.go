@@ -96,36 +96,31 @@ func scanSpeed(l *lab) ([]figure, error) {
 	}, nil
 }
 
-// onNewFiles runs tfready on two cores, in a folder that it then returns.
-func (l *lab) onNewFiles(files int, args ...string) (c cost, dir string, err error) {
+// onNewFiles runs tfready on two cores, in a folder of generated files.
+func (l *lab) onNewFiles(files int, args ...string) (cost, error) {
 	shell, err := l.shell("")
 	if err != nil {
-		return c, "", err
+		return cost{}, err
 	}
 	if err := writeModules(shell.Dir, files); err != nil {
-		return c, "", err
+		return cost{}, err
 	}
 	shell.Env["GOMAXPROCS"] = "2"
-	c, err = execute(l.command(shell, l.tfready, args...))
-	return c, shell.Dir, err
+	return execute(l.command(shell, l.tfready, args...))
 }
 
 func (l *lab) scan(files int) (cost, error) {
-	c, _, err := l.onNewFiles(files, "scan", "-fail-on", "never")
-	if err == nil && strings.Count(c.output, "[sleep]") != files {
-		err = fmt.Errorf("scan did not report the sleep in each of %d files", files)
+	c, err := l.onNewFiles(files, "scan", "-fail-on", "never")
+	if err == nil && !strings.Contains(c.output, fmt.Sprintf("Errors: %d. Warnings: 0. Notes: %[1]d. Could not be read: 0.", files)) {
+		err = fmt.Errorf("scan did not report a sleep and a race in each of %d files", files)
 	}
 	return c, err
 }
 
 func (l *lab) fix(files int) (time.Duration, error) {
-	c, dir, err := l.onNewFiles(files, "fix")
-	if err != nil {
-		return 0, err
-	}
-	fixed, err := os.ReadFile(filepath.Join(dir, "service0", "part0.tf"))
-	if err == nil && bytes.Contains(fixed, []byte("time_sleep")) {
-		err = fmt.Errorf("fix left a sleep:\n%s", c.output[max(0, len(c.output)-2000):])
+	c, err := l.onNewFiles(files, "fix")
+	if err == nil && !strings.Contains(c.output, fmt.Sprintf("Fixed %d findings", 2*files)) {
+		err = fmt.Errorf("fix did not fix the sleep and the race in each of %d files", files)
 	}
 	return c.elapsed, err
 }
