@@ -219,7 +219,9 @@ func TestSuggestionsAreComputedTogether(t *testing.T) {
 			[]string{"wait/main.tf", aSleep}, "sleep -", []string{"need different gates"}},
 		"a counted target": {kubeconfig + block("kubernetes_deployment_v1.it", "count = var.n", "wait_for_rollout = false", `metadata { name = "web" }`) + "variable \"n\" {}\n" +
 			block("time_sleep.it", "depends_on = [kubernetes_deployment_v1.it]"), nil, "sleep unsafe", []string{"{ count = var.n api_version", "it[count.index].spec"}},
-		"an EKS add-on":     {block("aws_eks_addon.it", `addon_name = "coredns"`) + block("time_sleep.it", "depends_on = [aws_eks_addon.it]"), nil, "sleep unsafe", []string{`namespace = "kube-system" name = "coredns"`}},
+		"an EKS add-on": {block("aws_eks_addon.it", `addon_name = "coredns"`) + block("time_sleep.it", "depends_on = [aws_eks_addon.it]"), nil, "sleep unsafe", []string{`namespace = "kube-system" name = "coredns"`}},
+		"the add-ons module": {block("module.it", `source = "aws-ia/eks-blueprints-addons/aws"`, "enable_aws_load_balancer_controller = true") + block("time_sleep.it", "depends_on = [module.it]"), nil,
+			"sleep unsafe", []string{`webhooks = ["mservice.elbv2.k8s.aws"]`}},
 		"an instance group": {block("google_compute_instance_group_manager.it") + block("time_sleep.it", "depends_on = [google_compute_instance_group_manager.it]"), nil, "sleep unsafe", []string{"readiness_google_resource"}},
 		"something unknown": {block("example_thing.it") + block("time_sleep.it", "depends_on = [example_thing.it]"), nil, "sleep -", []string{"Cannot tell", "!Keep"}},
 	})

@@ -175,8 +175,7 @@ func chartGate(at, release *node, users []*node) *gate {
 	c := chartOf(release)
 	g := kubeGate("kube_admission", at, release)
 	if c.sample != "" {
-		g.set("webhooks", list([]string{quote(c.webhook)})).add("yaml = yamlencode({", c.sample, "})")
-		g.triggers = g.revision(release)
+		g.sample(c).triggers = g.revision(release)
 		if text := strings.ToLower(release.Get().Trace().Text); c.webhook != "webhook.cert-manager.io" || strings.Contains(text, "webhook") {
 			g.needsReview("the gate never passes if the chart's values turn off or rename " + c.webhook)
 		}
@@ -213,6 +212,11 @@ func chartGate(at, release *node, users []*node) *gate {
 		g.needsReview("the gate never passes if the chart's values leave out one of those kinds")
 	}
 	return g.set("api_resources", list(kinds))
+}
+
+// sample sets the webhook of a well-known chart, and an object that it checks.
+func (g *gate) sample(c chart) *gate {
+	return g.set("webhooks", list([]string{quote(c.webhook)})).add("yaml = yamlencode({", c.sample, "})")
 }
 
 // unknownWebhookGate returns an admission gate for a webhook whose objects the files do not show.

@@ -23,6 +23,7 @@ var knownModules = []struct {
 	{pattern(`project-factory(/google|\.git)?(\?|$)|modules/project_services|fabric.*modules/project(\?|$)`), "google_project_service"},
 	{pattern(`kubernetes-engine(/google|\.git)?(\?|$|//modules/[\w-]*cluster)|modules/gke-cluster`), "google_container_cluster"},
 	{pattern(`terraform-aws-modules/(eks/aws|terraform-aws-eks(\.git)?)(\?|$)`), "aws_eks_cluster"},
+	{pattern(`eks-blueprints-addons(/aws|\.git)?(\?|$)`), "eks_blueprints_addons"},
 	{pattern(`(?i)azure/aks/azurerm$`), "azurerm_kubernetes_cluster"},
 	{pattern(`sql-db.*private_service_access`), "google_service_networking_connection"},
 	{pattern(`sql-db.*(sql)(\?|$)`), "google_sql_database_instance"},

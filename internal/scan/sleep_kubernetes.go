@@ -11,6 +11,7 @@ import (
 var (
 	isAnyNodePool      = is(`google_container_node_pool|aws_eks_node_group|azurerm_kubernetes_cluster_node_pool`)
 	isAddOn            = is(`aws_eks_addon`)
+	isAddOnsModule     = is(`eks_blueprints_addons`)
 	isRelease          = is(`helm_release`)
 	isManifest         = is(`kubectl_manifest|kubernetes_manifest`)
 	canBeInUse         = is(`google_compute_(sub)?network|google_container_node_pool`)
@@ -30,7 +31,7 @@ var addOnWorkloads = map[string]string{
 }
 
 func isOfCluster(n *node) bool {
-	return isCluster(n) || isAnyNodePool(n) || isAddOn(n) || isKubernetes(n)
+	return isCluster(n) || isAnyNodePool(n) || isAddOn(n) || isAddOnsModule(n) || isKubernetes(n)
 }
 
 // mayUseKubernetes also matches a module that could not be read.
@@ -170,6 +171,8 @@ func (s fixedSleep) objectGate(c *node) *gate {
 		return g
 	case hasStatus(c):
 		return g.unsafe(mayNeedLater).object(c)
+	case isAddOnsModule(c):
+		return s.addOnsGate(c)
 	case isAddOn(c):
 		name, _ := c.Get("addon_name").Literal()
 		kind, workload, known := strings.Cut(addOnWorkloads[name], "/")
@@ -179,6 +182,18 @@ func (s fixedSleep) objectGate(c *node) *gate {
 		g.via = s.kubernetesUser()
 		g.ofKind(kind).set("namespace", `"kube-system"`).set("name", quote(workload)).triggers = g.ref(c, "addon_version")
 		return g.unsafe(mayNeedLater)
+	}
+	return nil
+}
+
+// addOnsGate returns the gate for a webhook that the EKS Blueprints add-ons module installs, or nil.
+func (s fixedSleep) addOnsGate(module *node) *gate {
+	for _, name := range []string{"aws-load-balancer-controller", "cert-manager", "ingress-nginx"} {
+		enabled := module.Get("enable_"+strings.ReplaceAll(name, "-", "_")).Resolved().Text() == "true"
+		if enabled && !strings.Contains(module.Get().Text(), "enableServiceMutatorWebhook") {
+			g := kubeGate("kube_admission", s.at, cmp.Or(s.kubernetesUser(), module)).sample(knownCharts[name])
+			return g.unsafe("of all that " + module.Address + " installs, the gate checks only the webhook of " + name)
+		}
 	}
 	return nil
 }
