@@ -113,6 +113,9 @@ func TestRelay(t *testing.T) {
 			"provider-from-cluster -", []string{`cluster = "replaceme"`}},
 		"modules that are not installed": {gke + fedFromGKE + block("module.a", `source = "example/addons/helm"`) + block("module.b", `source = "example/shop/google"`), nil,
 			"provider-from-cluster unsafe", []string{`addons/helm" depends_on = [readiness_gke_cluster.main]`, "module.b is not installed"}},
+		"an order through such a module is not certain": {gke + fedFromGKE + namespace + block("module.m", `source = "example/shop/google"`, "in = kubernetes_namespace_v1.a.id") +
+			block("kubernetes_secret_v1.b", "id = module.m.out") + block("kubernetes_secret_v1.c", "depends_on = [module.m]"), nil, "provider-from-cluster unsafe",
+			[]string{"module.m.out depends_on = [readiness_gke_cluster.main]", "depends_on = [module.m] lifecycle"}},
 		"too old a CLI": {gke + fedFromGKE + `terraform { required_version = "~> 1.5.0" }`, nil, "provider-from-cluster -", []string{"rules out Terraform 1.10"}},
 		"EKS": {eks + block("provider.aws", `region = "eu-west-1"`, `profile = "prod"`) + namespace, nil, "provider-from-cluster unsafe",
 			[]string{`"--name", "prod", "--region", "eu-west-1", "--profile", "prod", "--dry-run"]`, "readiness_kube_endpoint"}},
@@ -142,6 +145,8 @@ func TestProviderSettingsCarryOver(t *testing.T) {
 		"a token that is written out": {block("provider.google", `access_token = "abc"`) + runAPI + sleepOnRun, nil, "sleep -", []string{`access_token = "replaceme"`}},
 		"a provider that waits for the sleep": {block("provider.google", `alias = "admin"`, "access_token = data.google_service_account_access_token.it.access_token") +
 			block("data.google_service_account_access_token.it", "depends_on = [time_sleep.it]") + late + sleepOnRun, nil, "sleep -", []string{"cycle"}},
+		"another cluster is there": {kubeconfig + `provider "kubernetes" { host = "other" }` + "\n" + block("provider.readiness", `kubernetes { host = "other" }`) +
+			certs + block("time_sleep.it", "depends_on = [helm_release.certs]"), nil, "sleep -", []string{"needs other kubernetes settings"}},
 		"a kubeconfig": {kubeconfig + certs + block("time_sleep.it", "depends_on = [helm_release.certs]"), nil, "sleep safe",
 			[]string{`provider "readiness" { kubernetes { config_path = "kubeconfig" } }`, "triggers = helm_release.certs.metadata.revision"}},
 	})
@@ -181,6 +186,8 @@ func TestRacesAfterChartsAndPeerings(t *testing.T) {
 		"an issuer after a sleep":    {kubeconfig + certs + block("time_sleep.it", `create_duration = "1m"`, "depends_on = [helm_release.certs]") + strings.Replace(issuer, "helm_release.certs", "time_sleep.it", 1), nil, "sleep safe", nil},
 		"a built-in kind":            {certs + manifestOf("apps/v1", "Deployment", "helm_release.certs"), nil, "", nil},
 		"a release after a webhook":  {kubeconfig + certs + block("helm_release.app", "depends_on = [helm_release.certs]"), nil, "ungated-chart safe", nil},
+		"a release with no Ingress":  {block("helm_release.nginx", `chart = "ingress-nginx"`) + block("helm_release.app", "depends_on = [helm_release.nginx]"), nil, "", nil},
+		"a release with an Ingress":  {block("helm_release.nginx", `chart = "ingress-nginx"`) + block("helm_release.app", `values = ["ingress: {enabled: true}"]`, "depends_on = [helm_release.nginx]"), nil, "ungated-chart unsafe", nil},
 		"a release after a database": {block("helm_release.db", `chart = "postgresql"`) + block("helm_release.app", "depends_on = [helm_release.db]"), nil, "", nil},
 		"a local chart's CRD":        {kubeconfig + operator + manifestOf("example.com/v1", "Widget", "helm_release.operator"), charts, "ungated-chart safe", []string{`api_resources = ["example.com/v1/Widget"]`}},
 		"a local chart's objects":    {kubeconfig + operator + block("helm_release.app", `chart = "./app"`, "depends_on = [helm_release.operator]"), charts, "ungated-chart unsafe", nil},

@@ -187,7 +187,7 @@ func (g *gate) connectToKubernetes() {
 	via := cmp.Or(g.via, first(filter(g.targets, isKubernetes)), g.at)
 	provider := kubernetesProviderOf(via)
 	existing := g.at.In.Provider("readiness")
-	if existing != nil && existing.Get("kubernetes").IsSet() && !hasSeveral(g.at.In.Root, "kubernetes", "helm", "kubectl") {
+	if existing != nil && existing.Get("kubernetes").IsSet() && usesOneCluster(g.at.In.Root, provider) {
 		return
 	}
 	if !isKubernetesOrLookup(via) {
@@ -341,6 +341,22 @@ func argumentOf(provider *node, path ...string) config.Value {
 		return config.Value{}
 	}
 	return provider.Get(path...)
+}
+
+// usesOneCluster reports whether all Kubernetes providers of a root connect as one of them does, which may be nil.
+func usesOneCluster(r *config.Root, provider *node) bool {
+	describe := func(n *node) string {
+		if n == nil {
+			return ""
+		}
+		if source := sourceOf(n, func(n *node) bool { return isRelay(n) || isCluster(n) || isGKEOrLookup(n) }); source != nil {
+			return fullAddress(source)
+		}
+		settings := connectionOf(n)
+		return settings.Get("host").Identity() + settings.Get("config_path").Identity() + settings.Get("config_context").Identity()
+	}
+	own := describe(provider)
+	return !slices.ContainsFunc(r.Providers, func(n *node) bool { return isKubernetesProvider(n) && describe(n) != own })
 }
 
 // hasSeveral reports whether a root has more than one block for any one of some providers.

@@ -150,6 +150,7 @@ func randomStack(random *rand.Rand) (files []string) {
 		{"time_sleep", `create_duration = "1m"`}, {"time_sleep", `create_duration = "2m"`}, {"time_sleep", `destroy_duration = "1m"`},
 		{"google_container_cluster", `name = "main"`}, {"kubernetes_namespace_v1", ""}, {"helm_release", `chart = "cert-manager"`},
 		{"helm_release", `chart = "app"`}, {"google_sql_database_instance", ""}, {"google_compute_network", ""}, {"data.google_project", ""},
+		{"module", `source = "example/addons/helm"`}, {"module", `source = "terraform-aws-modules/eks/aws"`}, {"google_service_account", ""},
 		{"terraform_data", `provisioner "local-exec" { command = "until nc -z db 5432; do sleep 1; done" }`},
 	}
 	for _, dir := range []string{"child/", ""} {
@@ -169,11 +170,14 @@ func randomStack(random *rand.Rand) (files []string) {
 				items := slices.Compact([]string{pick(addresses...), pick(addresses...)})
 				arguments = append(arguments, "  depends_on = "+pick("["+strings.Join(items, ",")+"]", "[\n    "+strings.Join(items, ", # a\n    ")+pick("", ",")+"\n  ]"))
 			}
+			if len(addresses) > 0 && kind[0] != "time_sleep" && random.IntN(4) == 0 {
+				arguments = append(arguments, "  input = "+pick(addresses...)+".id")
+			}
 			text := block(address, arguments...)
 			if len(arguments) == 1 && !strings.Contains(kind[1], "{") && random.IntN(2) == 0 {
 				text = strings.ReplaceAll(block(address, kind[1]), "\n", " ") + "\n"
 			}
-			if kind[0] == "google_container_cluster" && dir == "" && !strings.Contains(texts[1], `provider "kubernetes"`) {
+			if (kind[0] == "google_container_cluster" || strings.Contains(kind[1], "eks")) && dir == "" && !strings.Contains(texts[1], `provider "kubernetes"`) {
 				texts[1] += "provider \"kubernetes\" {\n  host = " + address + ".endpoint\n}\n"
 			}
 			texts[random.IntN(2)] += pick("", "\n", "\n// A comment.\n") + text

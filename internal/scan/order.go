@@ -41,7 +41,7 @@ func commonInstance(a, b *node) *config.Instance {
 // orderAfter makes some resources wait for a gate. A resource in another module waits through the module blocks
 // on the way, and one that follows another of them needs no edit.
 func (a *advice) orderAfter(g *gate, users ...*node) {
-	following := after(withoutProviders, users...)
+	following := after(certainDependents, users...)
 	for _, user := range users {
 		in := commonInstance(user, g.at)
 		o := order{block: holderIn(in, user), gate: g}
@@ -61,6 +61,17 @@ func withoutProviders(n *node) []*node {
 		return nil
 	}
 	return config.Dependents(n)
+}
+
+// certainDependents is withoutProviders for the nodes that are sure to wait. An output of a module that could not be read
+// may not depend on the module's inputs, so only depends_on on the whole of it counts.
+func certainDependents(n *node) []*node {
+	if n.Kind != "module" || n.Child != nil {
+		return withoutProviders(n)
+	}
+	return filter(config.Dependents(n), func(next *node) bool {
+		return slices.ContainsFunc(next.Declaration().All("depends_on"), func(item config.Value) bool { return item.Keyword() == n.Address })
+	})
 }
 
 // followsDirectly reports whether a resource, or a module block around it, has a node in its depends_on.

@@ -175,7 +175,8 @@ func (p *planner) shareGates(c *change) {
 
 func (p *planner) sharedGate(c *change, g *gate) *gate {
 	// A gate that replaces a wait has that wait's triggers and dependencies, so only an equal one will do.
-	anyWillDo := !c.replaces && c.write == nil && len(g.targets) == 1 && g.targets[0].In == g.at.In && g.kind != "kube_admission" && g.kind != "kube_endpoint"
+	anyWillDo := !c.replaces && c.write == nil && len(g.targets) == 1 && g.targets[0].In == g.at.In &&
+		g.kind != "kube_admission" && (g.kind != "kube_endpoint" || isCluster(g.targets[0]))
 	for _, other := range p.gates[g.at.In.Module] {
 		if other.kind != g.kind || other.mode != g.mode || p.owners[other].manual != "" && c.manual == "" || g.mode == "ephemeral" {
 			continue

@@ -26,7 +26,7 @@ func usersOfProviders(r root, providers []*node) []*node {
 		return nil
 	}
 	return filter(r.Nodes, func(n *node) bool {
-		if n.Kind == "module" && n.Child == nil && kindOf(n) == "" {
+		if mayHoldKubernetes(n) {
 			return slices.Contains(providers, kubernetesProviderOf(n)) && !slices.ContainsFunc(providers, func(p *node) bool { return slices.Contains(before(p), n) }) &&
 				mayBeKubernetesModule().MatchString(n.Keyword("source")+n.Get("providers").Text())
 		}
@@ -62,7 +62,7 @@ func adviseOnRelay(r root, cluster *node, providers []*node) advice {
 	a.needsReview(commandCaveats(cluster)...)
 
 	// Until now the providers' own references ordered these after the cluster.
-	gated := gatedAfter(withoutProviders, cluster, namersOf(r, cluster))
+	gated := after(certainDependents, waitsFor(withoutProviders, cluster, namersOf(r, cluster))...)
 	ungated := filter(users, func(n *node) bool { return !gated[n] })
 	a.message = fmt.Sprintf("%s takes its connection from %s. In a plan that replaces the cluster those values are unknown, so the provider "+
 		"connects to localhost or to another cluster. Add the relay, which needs Terraform 1.10 or OpenTofu 1.11, and take host, token and "+
@@ -77,7 +77,7 @@ func adviseOnRelay(r root, cluster *node, providers []*node) advice {
 	}
 	afterCluster := after(withoutProviders, append(users, cluster)...)
 	if unread := filter(r.Nodes, func(n *node) bool {
-		return n.Kind == "module" && n.Child == nil && kindOf(n) == "" && !afterCluster[n] && !slices.Contains(users, n) && !slices.Contains(before(cluster), n)
+		return mayHoldKubernetes(n) && !afterCluster[n] && !slices.Contains(users, n) && !slices.Contains(before(cluster), n)
 	}); len(unread) > 0 {
 		a.needsReview(addresses(unread) + " is not installed, and has to depend on the cluster's gate if it uses these providers")
 	}

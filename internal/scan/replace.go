@@ -24,6 +24,12 @@ func (a *advice) replaceWait() {
 			a.refuse("the gate cannot take over the block's " + argument.Name)
 		}
 	}
+	for _, argument := range wait.Get().Arguments() {
+		isCarriedOver := slices.Contains([]string{"depends_on", "triggers", "triggers_replace", "lifecycle"}, argument.Name)
+		if other := first(filter(argument.Value.Trace().Nodes, isWait)); other != nil && !isCarriedOver {
+			a.refuse("the block uses a value of " + other.Address + ", which is a wait too")
+		}
+	}
 	for _, g := range a.gates {
 		g.repeatLikeTarget()
 		if wait.Repetition() != "" && !g.repeatLike(wait) {

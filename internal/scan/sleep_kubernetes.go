@@ -34,10 +34,12 @@ func isOfCluster(n *node) bool {
 	return isCluster(n) || isAnyNodePool(n) || isAddOn(n) || isAddOnsModule(n) || isKubernetes(n)
 }
 
-// mayUseKubernetes also matches a module that could not be read.
-func mayUseKubernetes(n *node) bool {
-	return isKubernetesOrLookup(n) || n.Kind == "module" && kindOf(n) == ""
+// mayHoldKubernetes matches the modules that could not be read, and are not known to be for something else.
+func mayHoldKubernetes(n *node) bool {
+	return n.Kind == "module" && n.Child == nil && (kindOf(n) == "" || isAddOnsModule(n))
 }
+
+func mayUseKubernetes(n *node) bool { return isKubernetesOrLookup(n) || mayHoldKubernetes(n) }
 
 // kubeGate starts a Kubernetes gate that connects as the provider of a resource does.
 func kubeGate(kind string, at, via *node) *gate {

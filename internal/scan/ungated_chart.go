@@ -3,6 +3,7 @@ package scan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"terraform-provider-readiness/internal/scan/config"
 )
@@ -51,8 +52,18 @@ func needsChart(release *node, c chart, user *node) bool {
 	if isManifest(user) {
 		return c.webhook == "webhook.cert-manager.io" && len(kindsOf(user)) == 0 && slices.Contains(user.DependsOn(), release) && !coreObject().MatchString(manifestText(user))
 	}
-	checksAnyChart := c.sample != "" && c.webhook != "webhook.cert-manager.io"
-	return c.hasWebhook && slices.Contains(user.DependsOn(), release) && (checksAnyChart || len(chartFiles(user)) == 0)
+	if !c.hasWebhook || !slices.Contains(user.DependsOn(), release) {
+		return false
+	}
+	switch c.webhook {
+	case "mservice.elbv2.k8s.aws":
+		return true // It checks every Service.
+	case "validate.nginx.ingress.kubernetes.io":
+		values := user.Get("values").Trace().Text + user.Get("set").Trace().Text + strings.Join(chartFiles(user), "")
+		return strings.Contains(strings.ToLower(values), "ingress")
+	}
+	// A local chart has shown its kinds, and a CSI driver has no custom resource of its own.
+	return len(chartFiles(user)) == 0 && !strings.Contains(user.Get("chart").Trace().Text, "csi-driver")
 }
 
 // afterWaits returns what follows a gate, a sleep or a script that waits, which in turn follows some nodes.

@@ -14,11 +14,13 @@ func ungatedClusters(r root) (found []advice) {
 			continue
 		}
 		named := namersOf(r, cluster)
-		gated := gatedAfter(config.Dependents, cluster, named)
+		gated := after(config.Dependents, waitsFor(config.Dependents, cluster, named)...)
 		// The other rules on relays give the gate to the resources that they report.
 		reported := slices.Concat(unorderedUsers(r, cluster, named), usersOfProviders(r, providersFedFrom(r, cluster)))
-		ungated := filter(config.Walk(config.Dependents, nil, append(named, cluster)...), func(n *node) bool {
-			return isKubernetes(n) && !gated[n] && !slices.Contains(reported, n) && usesCluster(n, cluster)
+		following := config.Walk(config.Dependents, nil, append(named, cluster)...)
+		afterOthers := after(config.Dependents, filter(following, func(n *node) bool { return isCluster(n) && n != cluster })...)
+		ungated := filter(following, func(n *node) bool {
+			return isKubernetes(n) && !gated[n] && !slices.Contains(reported, n) && usesCluster(n, cluster, afterOthers)
 		})
 		if len(ungated) == 0 {
 			continue
@@ -32,9 +34,12 @@ func ungatedClusters(r root) (found []advice) {
 	return found
 }
 
-// usesCluster is false for a resource whose provider is configured from another cluster.
-func usesCluster(n, cluster *node) bool {
-	return n.Provider == nil || cmp.Or(sourceOf(n.Provider, isCluster), cluster) == cluster
+// usesCluster goes by the cluster that a resource's provider is configured from, or else by the last one that the resource follows.
+func usesCluster(n, cluster *node, afterOthers map[*node]bool) bool {
+	if n.Provider != nil && sourceOf(n.Provider, isCluster) != nil {
+		return sourceOf(n.Provider, isCluster) == cluster
+	}
+	return !afterOthers[n]
 }
 
 // gateCluster adds a gate after a cluster and its node pools, and makes some resources wait for it.
@@ -70,8 +75,8 @@ func namersOf(r root, cluster *node) []*node {
 	})
 }
 
-// gatedAfter returns what follows a wait that follows a cluster, or a gate that names it.
-func gatedAfter(next func(*node) []*node, cluster *node, named []*node) map[*node]bool {
+// waitsFor returns the waits that follow a cluster, and the gates that name it.
+func waitsFor(next func(*node) []*node, cluster *node, named []*node) []*node {
 	actions := filter(cluster.Refs, func(n *node) bool { return n.Kind == "action" })
-	return after(next, filter(slices.Concat(config.Walk(next, nil, cluster), named, actions), waitsOnCreate)...)
+	return filter(slices.Concat(config.Walk(next, nil, cluster), named, actions), waitsOnCreate)
 }

@@ -12,10 +12,7 @@ func Deferred(in *Instance, pending *Node, ordered []*Node) (deferred []*Node) {
 	seen := map[*Node]bool{}
 	var add func(n *Node)
 	add = func(n *Node) {
-		if n.call != nil {
-			n = n.call
-		}
-		if seen[n] || n == pending {
+		if n = n.Declaration(); seen[n] || n == pending {
 			return
 		}
 		seen[n] = true

@@ -62,6 +62,9 @@ func Walk(next func(*Node) []*Node, stop func(*Node) bool, from ...*Node) []*Nod
 // Start returns the node that depends_on makes wait: the node itself, or for a module what all of its contents wait for.
 func (n *Node) Start() *Node { return cmp.Or(n.start, n) }
 
+// Declaration is the reverse of Start: it returns the node whose block has the depends_on.
+func (n *Node) Declaration() *Node { return cmp.Or(n.call, n) }
+
 // link finds what a node refers to, and adds its edges to the graph.
 func (n *Node) link() {
 	switch {
