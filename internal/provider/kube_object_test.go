@@ -192,7 +192,7 @@ func TestKubeGoneHoldsADestroy(t *testing.T) {
 
 		cluster.Delete(refs[0])
 		destroy := w.StartDestroy()
-		destroy.AwaitProgress("/held [", "waits for finalizers: example.com/cleanup")
+		destroy.AwaitProgress("/held in ", "waits for finalizers: example.com/cleanup")
 		destroy.AwaitProgress("app=web", "1 left")
 		cluster.Patch(refs[0], "{metadata: {finalizers: null}}")
 		cluster.Delete(refs[1])

@@ -43,6 +43,8 @@ type fakeCluster struct {
 	// cuts counts how often the watches were closed.
 	cuts            int
 	requests, bytes int
+	// slowPath ends the path of the requests that take three seconds.
+	slowPath string
 	// rebuilds counts how often the cluster was replaced by another.
 	rebuilds int
 	// reads holds the times at which app/map-0 was read or listed.
@@ -140,6 +142,9 @@ func (c *fakeCluster) RoundTrip(request *http.Request) (*http.Response, error) {
 	c.mu.Lock()
 	c.requests++
 	delay := max(c.faults.latency, time.Until(c.faults.frozenUntil))
+	if c.slowPath != "" && strings.HasSuffix(request.URL.Path, c.slowPath) {
+		delay = 3 * time.Second
+	}
 	c.mu.Unlock()
 	select {
 	case <-time.After(delay):

@@ -34,6 +34,10 @@ type observation struct {
 	// stuck holds, by UID, why objects have a Pod that cannot start.
 	stuck map[string]workload.Cause
 
+	// orphanedAt is when the workload of some Pods was first found to be gone.
+	orphanedAt map[workload.Revision]time.Time
+
+	checkBegan time.Time
 	// wasReady says that the last check was ready, and recheckAt when it asked for the next one.
 	wasReady  bool
 	recheckAt time.Time
@@ -41,7 +45,7 @@ type observation struct {
 
 // newObservation returns the observation of some kinds, whose plans use j.
 func newObservation(j *judge, kinds ...track.Kind[*result]) *observation {
-	o := &observation{client: j.client, judge: j, wake: make(chan struct{}, 1)}
+	o := &observation{client: j.client, judge: j, wake: make(chan struct{}, 1), orphanedAt: map[workload.Revision]time.Time{}}
 	o.set = track.NewSet(j.client, kinds, o.signal)
 	o.images = workload.NewImageWatch(j.client, o.prompt)
 	j.related = newRelatedObjects(j.client, o.prompt)
@@ -69,6 +73,7 @@ func (o *observation) signal() {
 // update brings the results up to date with as few requests as it can. It returns an error only for an outage.
 func (o *observation) update(ctx context.Context, mode checkMode) (summary, error) {
 	o.judge.beginCheck(mode)
+	o.checkBegan = time.Now()
 	o.stuck = nil
 	var err error
 	if mode == refreshCheck {
@@ -87,11 +92,11 @@ func (o *observation) update(ctx context.Context, mode checkMode) (summary, erro
 // holding up the wait.
 func (o *observation) follow(ctx context.Context) error {
 	recheckIsDue := !o.recheckAt.IsZero() && !time.Now().Before(o.recheckAt)
-	prompted := o.prompted.Swap(false) || recheckIsDue
+	isIdle := !o.prompted.Swap(false) && !recheckIsDue
 	if err := o.set.Update(ctx); err != nil || o.wasReady {
 		return err
 	}
-	return o.set.Resync(ctx, prompted, (*result).holdsUpWait)
+	return o.set.Resync(ctx, isIdle, (*result).holdsUpWait)
 }
 
 // confirm is called once all results are ready. Unless the check may answer from the watches, it reads every
@@ -112,7 +117,7 @@ func (o *observation) confirm(ctx context.Context, mode checkMode) (summary, err
 	}
 	err = o.checkPods(ctx, mode)
 	if err == nil && (mode != cachedCheck || !o.wasReady) {
-		err = o.checkRevisions(ctx)
+		err = o.checkRevisions(ctx, mode)
 	}
 	if err != nil {
 		return summary{}, err

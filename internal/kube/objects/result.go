@@ -43,8 +43,8 @@ type result struct {
 
 	rollout rolloutState
 	runTime runTimeState
-	// turnedReady is when the object was seen to turn ready. It is zero if it was ready at first.
-	turnedReady time.Time
+	// readySince is when the object was seen to turn ready. It is zero if it was ready at first.
+	readySince time.Time
 }
 
 func (r *result) String() string { return r.Ref.String() + ": " + r.verdict.Reason }
@@ -64,14 +64,14 @@ func (r *result) Refetch() track.Refetch {
 	return level
 }
 
-// Final implements track.Value.
-func (r *result) Final() bool { return r.jobEnded || r.verdict.State == wait.Failed }
+// HasEnded implements track.Value.
+func (r *result) HasEnded() bool { return r.jobEnded || r.verdict.State == wait.Failed }
 
 func (r *result) holdsUpWait() bool { return r.verdict.State != wait.Ready && !r.optional }
 
 // verdictAt returns the verdict, or Pending while oldFailureGrace runs or a container has not run long
-// enough.
-func (r *result) verdictAt(now time.Time, mode checkMode) wait.Verdict {
+// enough. A hold that ends during a check still counts, since what the check has read is older than its end.
+func (r *result) verdictAt(checkBegan, now time.Time, mode checkMode) wait.Verdict {
 	verdict := r.verdict
 	if !r.expiresAt.IsZero() {
 		verdict.Pacing.RecheckAfter = max(r.expiresAt.Sub(now), time.Millisecond)
@@ -82,9 +82,9 @@ func (r *result) verdictAt(now time.Time, mode checkMode) wait.Verdict {
 		verdict.State = wait.Pending
 		verdict.Reason += fmt.Sprintf(" (this may be out of date, so the rollout has %s to make progress)", oldFailureGrace)
 		verdict.Pacing.RecheckAfter = r.rollout.graceUntil.Sub(now)
-	case verdict.State == wait.Ready && now.Before(r.runTime.until):
+	case verdict.State == wait.Ready && checkBegan.Before(r.runTime.until):
 		verdict = *r.runTime.verdict
-		verdict.Pacing.RecheckAfter = r.runTime.until.Sub(now)
+		verdict.Pacing.RecheckAfter = max(r.runTime.until.Sub(now), time.Millisecond)
 	case verdict.State == wait.Ready:
 		verdict.Warnings = slices.Concat(verdict.Warnings, r.runTime.warnings)
 	}

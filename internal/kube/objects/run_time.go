@@ -2,7 +2,6 @@ package objects
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -38,9 +37,9 @@ func (s *runTimeState) holdFor(pause time.Duration, verdict wait.Verdict) {
 // checked here, and a workload is marked for checkPods.
 func (j *judge) startRunTime(ctx context.Context, r, previous *result, object *unstructured.Unstructured) {
 	if previous.verdict.State == wait.Ready {
-		r.turnedReady = previous.turnedReady
+		r.readySince = previous.readySince
 	} else if j.firstReadDone {
-		r.turnedReady = time.Now()
+		r.readySince = time.Now()
 	}
 	switch kind := r.Resource.GroupKind(); {
 	case kind == kube.Pods.GroupKind():
@@ -55,8 +54,8 @@ func (j *judge) applyRunTimeRule(ctx context.Context, r *result, pod *unstructur
 	// New containers are not checked if stable_for is set, since that replaces the minimum run time, nor
 	// during a refresh.
 	rule := status.RunTimeRule{CheckNew: j.mode != refreshCheck && wait.PolicyOf(ctx).StableFor == 0, Now: j.client.Now()}
-	if !r.turnedReady.IsZero() {
-		rule.ReportedAt = rule.Now.Add(-time.Since(r.turnedReady))
+	if !r.readySince.IsZero() {
+		rule.ReportedAt = rule.Now.Add(-time.Since(r.readySince))
 	}
 	if verdict := rule.Judge(pod.Object); verdict.State != wait.Ready {
 		verdict.Reason = prefix + verdict.Reason
@@ -101,8 +100,9 @@ func (o *observation) checkPodsOf(ctx context.Context, results []*result) error 
 	}
 	for _, r := range results {
 		r.runTime.listed = true
-		if kube.StatusOf(err).Code == http.StatusForbidden {
-			r.runTime.warnings = []string{"Permission to list Pods is missing, so a workload was judged by its own status, which calls a crashing container ready each time it starts."}
+		if err != nil {
+			r.runTime.warnings = []string{"Pods could not be listed, so a workload was judged by its own status, " +
+				"which calls a crashing container ready each time it starts. Grant list on pods."}
 		}
 	}
 	return nil

@@ -2,6 +2,8 @@ package objects
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -18,6 +20,8 @@ import (
 const (
 	// maxDeletionDelay is how long after its grace period a Pod may still be listed. One that stays longer is on a node that is gone.
 	maxDeletionDelay = 30 * time.Second
+	// maxCollectionDelay is how long the garbage collector takes to start deleting the Pods of a deleted workload.
+	maxCollectionDelay = 5 * time.Second
 	// revisionPause is how soon to ask again whether a rollout will replace a Pod.
 	revisionPause = time.Second
 )
@@ -84,26 +88,45 @@ func userDecided(ctx context.Context, rule status.UserRule, verdict wait.Verdict
 
 // checkRevisions keeps the matches of a selector pending that a rollout is about to replace. All of a workload's Pods
 // are ready just after it has changed, and again between two steps of its rollout.
-func (o *observation) checkRevisions(ctx context.Context) error {
+func (o *observation) checkRevisions(ctx context.Context, mode checkMode) error {
 	byRevision := map[workload.Revision][]*result{}
 	for item := range o.set.All() {
 		if r := item.Value; item.Err == nil && r.revision != nil {
 			byRevision[*r.revision] = append(byRevision[*r.revision], r)
 		}
 	}
+	revisions := slices.Collect(maps.Keys(byRevision))
+	verdicts := make([]wait.Verdict, len(revisions))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(kube.ParallelReads)
-	for revision, pods := range byRevision {
-		group.Go(func() error {
-			verdict, err := revision.Check(ctx, o.client)
-			for _, r := range pods {
-				r.runTime.warnings = verdict.Warnings
-				if verdict.State != wait.Ready {
-					r.runTime.holdFor(revisionPause, verdict)
-				}
-			}
+	for i, revision := range revisions {
+		group.Go(func() (err error) {
+			verdicts[i], err = revision.Check(ctx, o.client)
 			return err
 		})
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for i, revision := range revisions {
+		verdict := verdicts[i]
+		if verdict.Has(wait.NotFound) && (mode == refreshCheck || o.hasOutlivedItsWorkload(revision)) {
+			continue
+		}
+		for _, r := range byRevision[revision] {
+			r.runTime.warnings = verdict.Warnings
+			if verdict.State != wait.Ready {
+				r.runTime.holdFor(revisionPause, verdict)
+			}
+		}
+	}
+	return nil
+}
+
+// hasOutlivedItsWorkload reports whether Pods whose workload is gone have been left running, and not collected with it.
+func (o *observation) hasOutlivedItsWorkload(revision workload.Revision) bool {
+	if o.orphanedAt[revision].IsZero() {
+		o.orphanedAt[revision] = time.Now()
+	}
+	return time.Since(o.orphanedAt[revision]) >= maxCollectionDelay
 }

@@ -82,6 +82,27 @@ func TestASelectorDoesNotPassOnPodsThatARolloutWillReplace(t *testing.T) {
 			}
 		})
 	}
+	onFakeCluster(t, "a slow answer about another revision", func(t *testing.T, c *fakeCluster) {
+		c.putRollout()
+		c.putAt(0, readyPod(c, "web-1"), readyPod(c, "web-2"))
+		c.slowPath = "/replicasets/web-2"
+		waitFor(pods.Observe(c.client()), 0, usual).want(t, wait.Pending, timeout, timeout)
+	})
+	for name, tc := range map[string]struct {
+		collected bool
+		state     wait.State
+		at        time.Duration
+	}{"collected": {true, wait.Pending, timeout}, "left running": {false, wait.Ready, 5 * second}} {
+		onFakeCluster(t, "the Pod of a deleted Deployment is "+name, func(t *testing.T, c *fakeCluster) {
+			c.putRollout()
+			c.putAt(0, readyPod(c, "web-2"))
+			c.remove("Deployment", "web")
+			if tc.collected {
+				time.AfterFunc(second, func() { c.remove("Pod", "web-2-a") })
+			}
+			waitFor(pods.Observe(c.client()), 0, usual).want(t, tc.state, tc.at, tc.at+second)
+		})
+	}
 	onFakeCluster(t, "paused", func(t *testing.T, c *fakeCluster) {
 		c.putRollout()
 		c.putAt(0, readyPod(c, "web-1"))
@@ -98,6 +119,6 @@ func TestASelectorDoesNotPassOnPodsThatARolloutWillReplace(t *testing.T) {
 		c.putRollout()
 		c.putAt(0, readyPod(c, "web-1"))
 		c.faults.refuse = refusing(http.StatusForbidden, func(r *http.Request) bool { return strings.Contains(r.URL.Path, "/replicasets") })
-		waitFor(pods.Observe(c.client()), 0, usual).want(t, wait.Ready, 0, 0, "Permission to get the Pods' workloads")
+		waitFor(pods.Observe(c.client()), 0, usual).want(t, wait.Ready, 0, 0, "workloads could not be read")
 	})
 }

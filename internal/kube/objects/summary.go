@@ -73,7 +73,7 @@ func (o *observation) summarize(mode checkMode) summary {
 		if r.replaced {
 			continue
 		}
-		verdict := r.verdictAt(now, mode)
+		verdict := r.verdictAt(o.checkBegan, now, mode)
 		if verdict.State == wait.Pending && verdict.Has(wait.AwaitsPods) {
 			s.awaitPods = append(s.awaitPods, r.Object)
 			verdict = o.unlessStuck(r, verdict)

@@ -232,12 +232,15 @@ func TestARebuiltClusterIsReadAfresh(t *testing.T) {
 			run(20*second, 10*second).want(t, wait.Ready, 39*second, 40*second)
 		})
 	}
-	onFakeCluster(t, "a Job of the old cluster", func(t *testing.T, c *fakeCluster) {
-		c.advance(100)
-		c.putAt(0, job("", "", "Complete"))
-		time.AfterFunc(2*second, c.rebuild)
-		waitFor(Objects{Target: targetIn(t, "app", "batch/v1/Job", "web")}.Observe(c.client()), 20*second, usual).want(t, wait.Pending, timeout, timeout, "does not exist")
-	})
+	for name, refuse := range map[string]func(*http.Request) int{"watched": nil, "polled": refusing(http.StatusForbidden, isWatch)} {
+		onFakeCluster(t, "a Job of the old cluster/"+name, func(t *testing.T, c *fakeCluster) {
+			c.faults.refuse = refuse
+			c.advance(100)
+			c.putAt(0, job("", "", "Complete"))
+			time.AfterFunc(2*second, c.rebuild)
+			waitFor(Objects{Target: targetIn(t, "app", "batch/v1/Job", "web")}.Observe(c.client()), 20*second, usual).want(t, wait.Pending, timeout, timeout, "does not exist")
+		})
+	}
 }
 
 // advance raises the cluster's version.
@@ -368,4 +371,20 @@ func TestARateLimitedRequestIsRepeatedWhenTheServerSays(t *testing.T) {
 			t.Errorf("got %+v after %d requests and %s", verdict, c.requests, time.Since(start))
 		}
 	})
+}
+
+func TestALateEventDoesNotUndoAReadThatFoundTheObjectGone(t *testing.T) {
+	for _, s := range shapes[:4] {
+		onFakeCluster(t, s.name, func(t *testing.T, c *fakeCluster) {
+			run := s.prepare(t, c, stateRule(t))
+			time.AfterFunc(9*second+usual+usual/2, func() {
+				c.change(func() { c.faults.watchesSilentUntil = time.Now().Add(second) })
+				c.putAt(0, configMap("app", 0, "ready"), configMap("app", s.each-1, "ready"))
+				c.change(func() { delete(c.objects, "configmaps/app/map-0") }) // Its event never comes.
+			})
+			if got := run(10*second, 10*second); got.passed || !strings.Contains(got.verdict.Reason, "not exist") && !strings.Contains(got.verdict.Reason, "min_count") {
+				t.Errorf("got %q", got.reasons)
+			}
+		})
+	}
 }

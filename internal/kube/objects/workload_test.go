@@ -143,11 +143,7 @@ func TestContainersMustKeepRunning(t *testing.T) {
 		inEachForm(t, fmt.Sprint("listing Pods gets ", code), "apps/v1/Deployment", func(t *testing.T, c *fakeCluster, run func(time.Duration) outcome) {
 			c.faults.refuse = refusing(code, func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/pods") })
 			c.putAt(0, workloadOf("Deployment", 1, 1, available), runningPod(ownedByWeb, 9))
-			got := run(0)
-			got.want(t, wait.Ready, 0, 0)
-			if warned := len(got.verdict.Warnings) > 0; warned != (code == http.StatusForbidden) {
-				t.Errorf("the warnings are %q", got.verdict.Warnings)
-			}
+			run(0).want(t, wait.Ready, 0, 0, "Pods could not be listed")
 		})
 	}
 }

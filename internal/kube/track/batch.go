@@ -65,6 +65,9 @@ type batch[V Value] struct {
 	// unconfirmedUID is the UID of an object that may no longer exist. Its events are ignored until a read
 	// finds it.
 	unconfirmedUID string
+	// departed holds, by key, the UIDs of the objects that a read has found gone before the watch reported it. Events
+	// that come late must not bring them back.
+	departed map[string]string
 }
 
 func (b *batch[V]) isSelector() bool { return len(b.Names) == 0 }
@@ -178,7 +181,9 @@ func (b *batch[V]) read(ctx context.Context) (outcome readOutcome) {
 		return outcome
 	}
 	outcome.wentBack = isLower(b.version, versionBefore) || (!b.isSingle() && isLower(b.version, b.stream.version))
+	b.noteDepartures(found)
 	b.addAbsent(found)
+	outcome.wentBack = outcome.wentBack || b.keepsValueOfLaterVersion(ctx, found)
 	for key, e := range found {
 		var previous entry[V]
 		if b.entries[key] != nil {
@@ -199,6 +204,33 @@ func (b *batch[V]) read(ctx context.Context) (outcome readOutcome) {
 	}
 	b.entries = found
 	return outcome
+}
+
+func (b *batch[V]) noteDepartures(found map[string]*entry[V]) {
+	if !b.stream.isContinuous() {
+		b.departed = map[string]string{}
+		return
+	}
+	maps.DeleteFunc(b.departed, func(key, _ string) bool { return found[key] != nil })
+	for key, last := range b.entries {
+		if found[key] == nil && last.uid != "" {
+			b.departed[key] = last.uid
+		}
+	}
+}
+
+// keepsValueOfLaterVersion reports whether the value of a single object has outlived it, and comes from a version that
+// the server has not reached. The answer that the object is missing has no version to show that.
+func (b *batch[V]) keepsValueOfLaterVersion(ctx context.Context, found map[string]*entry[V]) bool {
+	if !b.isSingle() || b.version != "" {
+		return false
+	}
+	kept := found[b.ref(b.Names[0]).Key()]
+	if kept.version == "" {
+		return false
+	}
+	version, _ := b.client.CurrentVersion(ctx, b.resource, b.Namespace) // Without permission to list, there is no telling.
+	return isLower(version, kept.version)
 }
 
 // addAbsent adds to what a read has found the objects that it has not.
@@ -229,7 +261,7 @@ func (b *batch[V]) apply(ctx context.Context, event kube.Event, history *History
 	e := b.found(ctx, event.Object)
 	item := Item[V]{Ref: e.ref}
 	known := previous != nil && previous.uid == e.uid
-	if event.Type == watch.Added && !known && b.isSingle() && e.value.Final() {
+	if event.Type == watch.Added && !known && b.isSingle() && e.value.HasEnded() {
 		// A watch with no version starts from the server's cache, which may still have a deleted object.
 		b.unconfirmedUID = e.uid
 		b.needsRead = true
@@ -249,7 +281,12 @@ func (b *batch[V]) apply(ctx context.Context, event kube.Event, history *History
 	}
 	history.Events = append(history.Events, item)
 
+	hasDeparted := b.departed[key] == kube.UIDOf(event.Object)
+	if event.Type == watch.Deleted {
+		delete(b.departed, key)
+	}
 	switch {
+	case hasDeparted && event.Type != watch.Deleted:
 	case previous != nil && previous.version != "" && !isNewer(version, previous.version):
 		// A read has already seen this change, or a later one.
 		previous.watchedVersion = version

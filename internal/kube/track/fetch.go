@@ -60,7 +60,7 @@ func (b *batch[V]) listNamed(ctx context.Context, found map[string]*entry[V]) (e
 		switch key := kube.KeyOf(object); {
 		case !wanted[object.GetName()]:
 			unrelated++
-		case b.entries[key].holdsFor(object):
+		case b.entries[key].isCurrentFor(object):
 			found[key] = b.entries[key]
 		default:
 			changed = append(changed, object.GetName())
@@ -86,8 +86,8 @@ func (b *batch[V]) listNamed(ctx context.Context, found map[string]*entry[V]) (e
 	return err
 }
 
-// holdsFor reports whether the entry's value can be kept for an object with this metadata. e may be nil.
-func (e *entry[V]) holdsFor(metadata *unstructured.Unstructured) bool {
+// isCurrentFor reports whether the entry's value can be kept for an object with this metadata. e may be nil.
+func (e *entry[V]) isCurrentFor(metadata *unstructured.Unstructured) bool {
 	return e != nil && e.version != "" && e.version == metadata.GetResourceVersion() && e.uid == kube.UIDOf(metadata) && e.refetch() == OnVerify
 }
 

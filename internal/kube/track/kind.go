@@ -62,7 +62,7 @@ func (k *trackedKind[V]) planBatches(resource kube.Resource) {
 	k.byKey = map[string]*batch[V]{}
 	queries, interpreter := k.Plan(resource)
 	for _, query := range queries {
-		b := &batch[V]{Query: query, client: k.client, resource: resource, interpreter: interpreter}
+		b := &batch[V]{Query: query, client: k.client, resource: resource, interpreter: interpreter, departed: map[string]string{}}
 		k.batches = append(k.batches, b)
 		for _, name := range b.Names {
 			k.byKey[b.ref(name).Key()] = b

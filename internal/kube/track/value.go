@@ -14,8 +14,9 @@ type Value interface {
 	comparable
 	// Refetch says when to read the object although its watch has reported no change.
 	Refetch() Refetch
-	// Final reports whether the object is in a state that it cannot have been created in.
-	Final() bool
+	// HasEnded reports whether the object has finished its work, or failed. One that a watch reports as new in that state
+	// may be a deleted one from the server's cache, so a read has to confirm it.
+	HasEnded() bool
 }
 
 // Refetch says when an object is read without a watch event. Each level includes those before it.
@@ -26,7 +27,7 @@ const (
 	OnVerify Refetch = iota
 	// OnResync is for an object that the caller is waiting on.
 	OnResync
-	// OnUpdate is for a value that depends on other objects too. Updates need not come more often for it.
+	// OnUpdate reads the object in every update, but does not make the caller poll.
 	OnUpdate
 	// ByPolling is for a value that can change at any time, so that its watch does not cover it.
 	ByPolling

@@ -49,7 +49,8 @@ func (s *Set[V]) CatchUp(ctx context.Context) {
 	}
 }
 
-// noticeSilentWatches does what CatchUp would for a watch that is already overdue, so that no time is spent on it.
+// noticeSilentWatches closes the watches that have had catchUpTimeout to deliver a change and have sent nothing. The gap
+// is then reported at once, and not only by CatchUp.
 func (s *Set[V]) noticeSilentWatches() {
 	isOverdue := func(e *entry[V]) bool { return e.isAheadOfWatch() && time.Since(e.aheadSince) >= catchUpTimeout }
 	behind := s.batches(func(b *batch[V]) bool { return b.stream.state == watching && !s.active[b.stream] && b.has(isOverdue) })
@@ -95,10 +96,10 @@ func (s *Set[V]) Ping(ctx context.Context) error {
 }
 
 // Resync reads again the objects that the caller is waiting on, if their watches have been quiet. It stops at the
-// first for which mustWait is still true. If the last update had events, or the caller had another reason for it
-// and says so with prompted, Resync reads only once in ResyncInterval.
-func (s *Set[V]) Resync(ctx context.Context, prompted bool, mustWait func(V) bool) error {
-	if (prompted || len(s.active) > 0) && time.Since(s.lastResync) < ResyncInterval {
+// first for which mustWait is still true. isIdle says that only the caller's timer led to the last update. After any
+// other update, or one with events, Resync reads only once in ResyncInterval.
+func (s *Set[V]) Resync(ctx context.Context, isIdle bool, mustWait func(V) bool) error {
+	if (!isIdle || len(s.active) > 0) && time.Since(s.lastResync) < ResyncInterval {
 		return nil
 	}
 	s.lastResync = time.Now()

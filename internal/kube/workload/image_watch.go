@@ -52,7 +52,7 @@ type pendingPod struct {
 }
 
 func (*pendingPod) Refetch() track.Refetch { return track.OnVerify }
-func (*pendingPod) Final() bool            { return false }
+func (*pendingPod) HasEnded() bool         { return false }
 
 // trackedPull is a failedPull with its past.
 type trackedPull struct {
@@ -195,7 +195,7 @@ func (w *ImageWatch) inspect(ctx context.Context, n *namespacePods, objects []Ob
 		}
 		successor, err := RevisionOf(h.pod).supersededIn(ctx, w.client)
 		current := err == nil && successor == nil
-		if errors.Is(err, errNoRevision) || kube.IsRefused(err) {
+		if errors.Is(err, errNoRevision) || errors.Is(err, errControllerGone) || kube.IsRefused(err) {
 			// The template then has to tell, although a webhook may have changed the Pod's image.
 			current = h.of.images[h.pull.container] == h.pull.image
 		}

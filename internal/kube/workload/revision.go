@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -14,8 +13,10 @@ import (
 	"terraform-provider-readiness/internal/wait"
 )
 
-// errNoRevision is for a controller that is gone, or of a kind whose revisions are not known here.
-var errNoRevision = errors.New("the controller's revisions are not known")
+var (
+	errNoRevision     = errors.New("the revisions of this kind of controller are not known")
+	errControllerGone = errors.New("the controller has been deleted")
+)
 
 // Revision is equal for the Pods that one controller has made from one template.
 type Revision struct {
@@ -44,15 +45,17 @@ func controllerOf(object *unstructured.Unstructured) controllerRef {
 	return controllerRef{apiVersion: owner.APIVersion, kind: owner.Kind, namespace: object.GetNamespace(), name: owner.Name, uid: string(owner.UID)}
 }
 
-// Check is Pending if a rollout is under way that will replace the revision's Pods. If their workload may not be read,
-// it is Ready with a warning.
+// Check is Pending if a rollout is under way that will replace the revision's Pods, or, with wait.NotFound, if their
+// workload is gone. If that may not be read, it is Ready with a warning.
 func (r Revision) Check(ctx context.Context, client *kube.Client) (wait.Verdict, error) {
 	stays := wait.Readyf("no rollout is about to replace it")
 	successor, err := r.supersededIn(ctx, client)
 	switch {
-	case kube.StatusOf(err).Code == http.StatusForbidden:
-		return stays.Warnf("Permission to get the Pods' workloads is missing, so Pods that a rollout is about to replace count as ready."), nil
-	case errors.Is(err, errNoRevision), kube.IsRefused(err):
+	case errors.Is(err, errControllerGone):
+		return wait.Pendingf("its workload has been deleted").Because(wait.NotFound), nil
+	case kube.IsRefused(err):
+		return stays.Warnf("The Pods' workloads could not be read, so Pods that a rollout is about to replace count as ready. Grant get on them and their ReplicaSets."), nil
+	case errors.Is(err, errNoRevision):
 		return stays, nil
 	case err != nil || successor == nil:
 		return stays, err
@@ -134,8 +137,8 @@ func (c controllerRef) read(ctx context.Context, client *kube.Client) (*unstruct
 		return nil, err
 	}
 	controller, err := client.Get(ctx, resource, c.namespace, c.name)
-	if err == nil && kube.UIDOf(controller) != c.uid {
-		return nil, errNoRevision
+	if kube.IsMissing(err) || (err == nil && kube.UIDOf(controller) != c.uid) {
+		return nil, errControllerGone
 	}
 	return controller, err
 }
