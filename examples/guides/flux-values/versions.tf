@@ -1,7 +1,7 @@
 terraform {
   required_providers {
     kubectl   = { source = "alekc/kubectl" }
-    readiness = { source = "terraform.local/readiness/readiness" }
+    readiness = { source = "terraform.local/readiness/readiness", version = "0.3.0" }
   }
 }
 
