@@ -72,7 +72,7 @@ tools: ## Get every pinned program now; other targets get those they need
 
 test: test-unit test-acceptance ## Run every test that needs no cloud
 
-# make lint includes go vet.
+# .ci/run runs go vet.
 test-unit: ## Run the unit tests with the race detector
 	$(SUITE) -- -race -vet=off $(TESTFLAGS)
 
