@@ -28,7 +28,7 @@ func TestANamespaceStuckTerminating(t *testing.T) {
 	service := kubetest.DeadAPIService(c, "usage."+c.Namespace+".example.com")
 	defer c.Delete(service)
 	kubetest.Eventually(t, observeObject(t, c.Connection, "", kube.KindName(kube.APIServices.GroupVersionKind), service.Name).Refresh, wait.Pending, "ServiceNotFound")
-	kubetest.Eventually(t, observeGone(t, c, c.Namespace, kind.Group+"/v2/Bucket", "data").Refresh, wait.Failed)
+	kubetest.Eventually(t, observeGone(t, c, c.Namespace, kind.Group+"/v2/Bucket", "data").Refresh, wait.Pending, "it exists")
 	namespace := c.Ref("v1", "Namespace", c.Namespace)
 
 	w := startWaiting(t, observeGone(t, c, "", "v1/Namespace", c.Namespace), polling)
