@@ -157,6 +157,7 @@ linters:
             - terraform-provider-readiness/internal/wait
             - terraform-provider-readiness/internal/neterr
             - terraform-provider-readiness/internal/transport
+            - terraform-provider-readiness/internal/kube/apiserver
             - terraform-provider-readiness/internal/kube/connection
             - terraform-provider-readiness/internal/kube/manifest
             - terraform-provider-readiness/internal/kube/status
@@ -166,14 +167,16 @@ linters:
             - pkg: k8s.io/client-go/kubernetes
               desc: the typed clientset is large, and the dynamic client does its work
         kube-connection:
-          files: ["**/internal/kube/connection/**", "**/internal/kube/relay/**", "!$test"]
+          files: ["**/internal/kube/apiserver/**", "**/internal/kube/connection/**", "**/internal/kube/program/**", "**/internal/kube/relay/**", "!$test"]
           list-mode: lax
           allow:
             - terraform-provider-readiness/internal/input
             - terraform-provider-readiness/internal/wait
             - terraform-provider-readiness/internal/neterr
             - terraform-provider-readiness/internal/transport
+            - terraform-provider-readiness/internal/kube/apiserver
             - terraform-provider-readiness/internal/kube/connection
+            - terraform-provider-readiness/internal/kube/program
           deny:
             - pkg: terraform-provider-readiness/internal
               desc: the relay needs only a connection

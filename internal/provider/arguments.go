@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 )
 
 // emptyOr lets "" pass as not set, as modules written for hashicorp/google expect.
@@ -21,7 +21,7 @@ func emptyOr(check func(string) error) func(string) error {
 // that has not been filled in, and taking it for absent would check less than was meant.
 func refuseEmpty(attribute string, list []string) error {
 	if list != nil && len(list) == 0 {
-		return gate.On(attribute, errors.New("the list is empty: check the value that feeds it, or pass null where it may be left out"))
+		return schema.On(attribute, errors.New("the list is empty: check the value that feeds it, or pass null where it may be left out"))
 	}
 	return nil
 }
@@ -41,7 +41,7 @@ func parseInto[T any](into *T, attribute, text string, parse func(string) (T, er
 	if text != "" {
 		*into, err = parse(text)
 	}
-	return gate.On(attribute, err)
+	return schema.On(attribute, err)
 }
 
 // parseEach parses the items of a list, and places each error on its item. Only a list that was left out gives nil.
@@ -52,7 +52,7 @@ func parseEach[T any](attribute string, texts []string, parse func(string) (T, e
 	items, errs := make([]T, len(texts)), make([]error, len(texts))
 	for i, text := range texts {
 		item, err := parse(text)
-		items[i], errs[i] = item, gate.On(fmt.Sprintf("%s.%d", attribute, i), err)
+		items[i], errs[i] = item, schema.On(fmt.Sprintf("%s.%d", attribute, i), err)
 	}
 	return items, errors.Join(errs...)
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/gcp/compute"
 	"terraform-provider-readiness/internal/gcp/resourcename"
 )
@@ -25,7 +26,7 @@ var backendServiceGate = definition[backendServiceArgs, struct{}]{
 	Name:         "backend_service",
 	Description:  "Waits until a load balancer's backend service has enough healthy endpoints.",
 	PollInterval: backendServicePoll,
-	Attributes: []gate.Attribute{
+	Attributes: []schema.Attribute{
 		{
 			Name: "backend_service", Required: true, Check: checkResourceName(resourcename.BackendServices),
 			Description: "The backend service's id, self link or name.",
@@ -36,11 +37,11 @@ var backendServiceGate = definition[backendServiceArgs, struct{}]{
 			Description: "The region of a bare name. Without it a bare name is global, whatever the provider's region.",
 		},
 		{
-			Name: "groups", Kind: gate.Strings, Check: checkResourceName(compute.BackendGroupKinds...),
+			Name: "groups", Kind: schema.Strings, Check: checkResourceName(compute.BackendGroupKinds...),
 			Description: "Ids or self links of the NEGs, instance groups or their managers to count. Each must be a backend. Default: all backends that are not drained.",
 		},
 		{
-			Name: "min_healthy", Kind: gate.Int, CheckInt: gate.AtLeast(1),
+			Name: "min_healthy", Kind: schema.Int, CheckInt: schema.AtLeast(1),
 			Description: "How many endpoints must be `HEALTHY`, counted over all the groups. Default `1`.",
 		},
 	},
@@ -55,7 +56,7 @@ func bindBackendService(e *env, args backendServiceArgs) (gate.Subject[struct{}]
 	}
 	name, nameErr := client.Resolve(args.BackendService, resourcename.Place{Project: args.Project, Location: args.Region}, resourcename.BackendServices)
 	groups, groupsErr := resolveAll(client, "groups", args.Groups, compute.BackendGroupKinds)
-	health := &compute.BackendHealth{Client: client, Service: name, Groups: groups, MinHealthy: int(gate.Or(args.MinHealthy, 1))}
+	health := &compute.BackendHealth{Client: client, Service: name, Groups: groups, MinHealthy: int(schema.Or(args.MinHealthy, 1))}
 	return gate.Subject[struct{}]{ID: name.String(), What: "The " + name.What(), Goal: "healthy", Probe: health.Check},
-		errors.Join(gate.On("backend_service", nameErr), groupsErr)
+		errors.Join(schema.On("backend_service", nameErr), groupsErr)
 }

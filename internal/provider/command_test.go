@@ -170,7 +170,7 @@ func TestTheCommandInAnErrorRepeatsItsCheck(t *testing.T) {
 	token := controlplane.UniqueName()
 	cluster.AddToken(token, "deployer", controlplane.AdminGroup)
 	w.Setenv("KUBE_HOST", "https://"+cluster.Address)
-	w.Setenv("KUBE_CLUSTER_CA_CERT_DATA", string(cluster.CAPEM))
+	w.Setenv("KUBE_CLUSTER_CA_CERT_DATA", cluster.CAPEM)
 	w.Setenv("KUBE_TOKEN", token)
 	w.Setenv("READINESS_TIMEOUT", "1s")
 	w.Setenv("TF_VAR_value", path+"\ttab\nline")

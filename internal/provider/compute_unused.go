@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/gcp/compute"
 	"terraform-provider-readiness/internal/gcp/resourcename"
 )
@@ -33,21 +34,21 @@ var computeUnusedGate = definition[computeUnusedArgs, struct{}]{
 	PollInterval: computeUnusedPoll,
 	// ignore and holder_projects have the Tuning role. With the Target role, a value that is unknown in the plan would
 	// replace the gate, and destroying the old gate would wait on a resource that is not being deleted.
-	Attributes: []gate.Attribute{
+	Attributes: []schema.Attribute{
 		{
-			Name: "resources", Kind: gate.Strings, Required: true, Check: checkResourceName(compute.HeldKinds...),
+			Name: "resources", Kind: schema.Strings, Required: true, Check: checkResourceName(compute.HeldKinds...),
 			Description: "Ids or self links of instance groups or their managers, NEGs, subnetworks or networks.",
 		},
 		{
-			Name: "ignore", Kind: gate.Strings, Role: gate.Tuning, Check: compute.CheckHolderPattern,
+			Name: "ignore", Kind: schema.Strings, Role: schema.Tuning, Check: compute.CheckHolderPattern,
 			Description: "Holders (resources that use one of `resources`) not to wait for, as `kind/name` globs such as `firewalls/allow-*`, or as ids. A kind ignored with `kind/*` is not listed at all.",
 		},
 		{
-			Name: "holder_projects", Kind: gate.Strings, Role: gate.Tuning, Check: resourcename.CheckProject,
+			Name: "holder_projects", Kind: schema.Strings, Role: schema.Tuning, Check: resourcename.CheckProject,
 			Description: "Projects to search besides each resource's own. Default: the service projects of a Shared VPC, if it has at most 10.",
 		},
 		{
-			Name: "until", Check: gate.OneOf("unused", "gone"),
+			Name: "until", Check: schema.OneOf("unused", "gone"),
 			Description: "`unused` (default) waits until nothing refers to the resources. `gone` waits for the resources themselves to be deleted by someone else.",
 		},
 	},

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/gcp"
 )
 
@@ -13,7 +14,7 @@ type host = gate.Host[*env]
 // settings is one configured provider block, shared by all of its gates.
 type settings struct {
 	args                         providerArgs
-	googleKnown, kubernetesKnown gate.Knownness
+	googleKnown, kubernetesKnown schema.Knownness
 	// inShell makes kubectl's current context the connection where none is given.
 	inShell bool
 
@@ -25,7 +26,7 @@ type settings struct {
 // decide whether the gate may check its target and whether it is replaced.
 type env struct {
 	settings  *settings
-	knownness gate.Knownness
+	knownness schema.Knownness
 	warnings  []func() string
 	// cluster and googleClient are nil until the gate asks for them.
 	cluster      *usedCluster
@@ -33,7 +34,7 @@ type env struct {
 }
 
 // Knownness implements gate.Env.
-func (e *env) Knownness() gate.Knownness { return e.knownness }
+func (e *env) Knownness() schema.Knownness { return e.knownness }
 
 // addWarning has the gate show a warning after its wait or refresh, unless warning then returns "".
 func (e *env) addWarning(warning func() string) { e.warnings = append(e.warnings, warning) }

@@ -81,7 +81,7 @@ func (e *env) Flags(ctx context.Context) gate.Flags {
 		addFlags(ctx, &flags, kubernetesBlock, kubernetesArgs{ConfigPath: new("PATH_OF_A_KUBECONFIG")})
 	}
 	if e.googleClient != nil {
-		args, defaults := gate.Or(e.settings.args.Google, googleArgs{}), e.googleClient.Defaults()
+		args, defaults := schema.Or(e.settings.args.Google, googleArgs{}), e.googleClient.Defaults()
 		args.Project = defaults.Project
 		args.Region = defaults.Region
 		args.Zone = defaults.Zone
@@ -90,7 +90,7 @@ func (e *env) Flags(ctx context.Context) gate.Flags {
 	return flags
 }
 
-func addFlags[Args any](ctx context.Context, flags *gate.Flags, block gate.Block, args Args) {
+func addFlags[Args any](ctx context.Context, flags *gate.Flags, block schema.Block, args Args) {
 	value, err := schema.Encode(ctx, block, args)
 	if err != nil {
 		flags.LeftOut = append(flags.LeftOut, "-"+block.Name+".*")

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"terraform-provider-readiness/internal/expr"
-	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 )
 
 // expressionArgs are the CEL arguments of a gate.
@@ -35,7 +35,7 @@ func compileOutputs(scope *expr.Scope, sources map[string]string) (map[string]*e
 	for name, source := range sources {
 		expression, err := scope.Compile(source)
 		outputs[name] = expression
-		errs = append(errs, gate.On("outputs", err))
+		errs = append(errs, schema.On("outputs", err))
 	}
 	return outputs, errors.Join(errs...)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/gcp/resourcename"
 	"terraform-provider-readiness/internal/gke"
 	"terraform-provider-readiness/internal/input"
@@ -37,33 +38,33 @@ type gkeClusterOut struct {
 var gkeClusterGate = definition[gkeClusterArgs, gkeClusterOut]{
 	Name:        "gke_cluster",
 	Description: "Waits until a GKE cluster and its node pools are `RUNNING`, their operations have finished, and the API server is ready and accepts the credentials.",
-	Attributes: []gate.Attribute{
+	Attributes: []schema.Attribute{
 		clusterAttribute,
 		projectAttribute,
 		locationAttribute,
 		{
-			Name: "node_pools", Kind: gate.Strings, Check: checkResourceName(resourcename.NodePools),
+			Name: "node_pools", Kind: schema.Strings, Check: checkResourceName(resourcename.NodePools),
 			Description: "The pools to wait for, each a name or id. They need not exist yet. Default: every pool, except those that Autopilot or node auto-provisioning created.",
 		},
 		{
-			Name: "min_ready_nodes", Kind: gate.Int, CheckInt: gate.AtLeast(0),
+			Name: "min_ready_nodes", Kind: schema.Int, CheckInt: schema.AtLeast(0),
 			Description: "How many nodes must be Ready and able to take Pods: in each of `node_pools` if that names any, and otherwise in the cluster. Defaults to 0.",
 		},
 		{
-			Name: "statuses", Kind: gate.Strings, Check: gate.OneOf(gke.Statuses...),
+			Name: "statuses", Kind: schema.Strings, Check: schema.OneOf(gke.Statuses...),
 			Description: "The statuses that count as ready, for the cluster and its pools. Defaults to `[\"RUNNING\"]`.",
 		},
 		{
-			Name: "wait_for_operations", Kind: gate.Bool,
+			Name: "wait_for_operations", Kind: schema.Bool,
 			Description: "Also wait for operations on the cluster and on `node_pools` to finish. Default `true`.",
 		},
 		{
-			Name: "endpoint", Check: gate.OneOf(append(slices.Clone(gkeEndpoints), noEndpoint)...),
+			Name: "endpoint", Check: schema.OneOf(append(slices.Clone(gkeEndpoints), noEndpoint)...),
 			Description: gkeEndpointDescription + " `none` skips the API server, for a runner with no route to it.",
 		},
-		proxyURLAttribute(emptyOr(gate.Parses(input.ParseProxy)),
+		proxyURLAttribute(emptyOr(schema.Parses(input.ParseProxy)),
 			"An HTTP or SOCKS proxy to reach the API server through. Google's APIs do not use it. Default: `HTTPS_PROXY`."),
-		{Name: "uid", Role: gate.Output, Description: "GKE's unique id for the cluster. Unlike its Terraform id, it changes when the cluster is re-created."},
+		{Name: "uid", Role: schema.Output, Description: "GKE's unique id for the cluster. Unlike its Terraform id, it changes when the cluster is re-created."},
 	},
 	StableFor: 15 * time.Second,
 	// A check makes up to two GKE reads, so ten gates make up to 1,340 reads a minute. The quota is 3,000.
@@ -76,10 +77,10 @@ var gkeClusterGate = definition[gkeClusterArgs, gkeClusterOut]{
 
 func (a gkeClusterArgs) validate() error {
 	if a.Statuses != nil && len(a.Statuses) == 0 {
-		return gate.On("statuses", errors.New("no status would be accepted: name at least one, or leave statuses out"))
+		return schema.On("statuses", errors.New("no status would be accepted: name at least one, or leave statuses out"))
 	}
 	if a.Endpoint == noEndpoint && a.MinReadyNodes > 0 {
-		return gate.On("min_ready_nodes", errors.New(`only the API server knows which nodes are ready, and endpoint = "none" skips it`))
+		return schema.On("min_ready_nodes", errors.New(`only the API server knows which nodes are ready, and endpoint = "none" skips it`))
 	}
 	return nil
 }
@@ -105,7 +106,7 @@ func bindGKECluster(e *env, args gkeClusterArgs) (gate.Subject[gkeClusterOut], e
 }
 
 func (a gkeClusterArgs) clusterProbe(e *env, api *gke.API, name resourcename.Name) (*gke.ClusterProbe, error) {
-	cluster := &gke.ClusterProbe{API: api, Name: name, Statuses: a.Statuses, WaitForOperations: gate.Or(a.WaitForOperations, true)}
+	cluster := &gke.ClusterProbe{API: api, Name: name, Statuses: a.Statuses, WaitForOperations: schema.Or(a.WaitForOperations, true)}
 	if a.Statuses == nil {
 		cluster.Statuses = []string{"RUNNING"}
 	}
@@ -119,7 +120,7 @@ func (a gkeClusterArgs) clusterProbe(e *env, api *gke.API, name resourcename.Nam
 	}
 	source, err := newGKESource(api, name, a.Endpoint, a.ProxyURL)
 	if err != nil {
-		return nil, gate.On("proxy_url", err)
+		return nil, schema.On("proxy_url", err)
 	}
 	e.addWarning(source.Warning)
 	server := endpoint.Endpoint{MinReadyNodes: int(a.MinReadyNodes), NodePools: cluster.NodePools, NodePoolLabel: gkeNodePoolLabel}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/gcp/resourcename"
 	"terraform-provider-readiness/internal/gke"
 	"terraform-provider-readiness/internal/input"
@@ -19,11 +19,11 @@ type gkeConnectionArgs struct {
 }
 
 var (
-	clusterAttribute = gate.Attribute{
+	clusterAttribute = schema.Attribute{
 		Name: "cluster", Required: true, Check: checkResourceName(resourcename.Clusters),
 		Description: "The cluster's id, self link or name.",
 	}
-	locationAttribute = gate.Attribute{
+	locationAttribute = schema.Attribute{
 		Name: "location", Check: emptyOr(resourcename.CheckLocation),
 		Description: "The zone or region of a bare name. Defaults to the provider's region, and then to its zone, as `google_container_cluster` does.",
 	}
@@ -34,14 +34,14 @@ var gkeEndpoints = []string{string(gke.Auto), string(gke.Public), string(gke.Pri
 const gkeEndpointDescription = "Which endpoint to connect to: `public`, `dns`, `private`, `connect_gateway` (through the cluster's fleet membership), " +
 	"or `auto` (default) for the first of `public`, `dns` and `private` that is enabled and can be reached."
 
-var gkeConnectionBlock = gate.Block{
+var gkeConnectionBlock = schema.Block{
 	Name:        "gke",
 	Description: "A GKE cluster. Its address, CA and a token are looked up live with the provider's Google credentials, and renewed.",
-	Attributes: []gate.Attribute{
+	Attributes: []schema.Attribute{
 		clusterAttribute,
 		projectAttribute,
 		locationAttribute,
-		{Name: "endpoint", Check: gate.OneOf(gkeEndpoints...), Description: gkeEndpointDescription},
+		{Name: "endpoint", Check: schema.OneOf(gkeEndpoints...), Description: gkeEndpointDescription},
 	},
 }
 
@@ -65,7 +65,7 @@ func (e *env) gkeCluster(args gkeConnectionArgs) (*gke.API, resourcename.Name, e
 	}
 	name, err := google.Resolve(args.Cluster, resourcename.Place{Project: args.Project, Location: args.Location}, resourcename.Clusters)
 	if err != nil {
-		return nil, resourcename.Name{}, gate.On("cluster", err)
+		return nil, resourcename.Name{}, schema.On("cluster", err)
 	}
 	api, err := share(e, sharedKey{kind: "gke"}, func() (*gke.API, error) { return gke.NewAPI(google), nil })
 	return api, name, err

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/gcp/fleet"
 	"terraform-provider-readiness/internal/gcp/resourcename"
 )
@@ -19,7 +20,7 @@ var gkeFleetGate = definition[gkeFleetArgs, struct{}]{
 	Name: "gke_fleet",
 	Description: "Waits until a cluster's fleet membership is `READY`, and until fleet features such as Cloud Service Mesh, " +
 		"Config Sync and Policy Controller work on that cluster.",
-	Attributes: []gate.Attribute{
+	Attributes: []schema.Attribute{
 		{
 			Name: "membership", Required: true, Check: fleet.CheckMembership,
 			Description: "The membership's name, the `id` of a `google_gke_hub_membership`, or `fleet[0].membership` of a `google_container_cluster`.",
@@ -27,7 +28,7 @@ var gkeFleetGate = definition[gkeFleetArgs, struct{}]{
 		projectAttribute,
 		{Name: "location", Check: emptyOr(resourcename.CheckName), Description: "The location of a bare name. Defaults to `global`."},
 		{
-			Name: "features", Kind: gate.Strings, Check: fleet.CheckFeature,
+			Name: "features", Kind: schema.Strings, Check: fleet.CheckFeature,
 			Description: "The features to wait for, such as `servicemesh`, `configmanagement` and `policycontroller`. Defaults to none.",
 		},
 	},
@@ -42,7 +43,7 @@ func bindGKEFleet(e *env, args gkeFleetArgs) (gate.Subject[struct{}], error) {
 	}
 	membership, err := fleet.ResolveMembership(args.Membership, resourcename.Place{Project: args.Project, Location: args.Location}, google.Defaults().Project)
 	if err != nil {
-		return gate.Subject[struct{}]{}, gate.On("membership", err)
+		return gate.Subject[struct{}]{}, schema.On("membership", err)
 	}
 	probe := fleet.Probe{Client: google, Membership: membership, Features: slices.Compact(slices.Sorted(slices.Values(args.Features)))}
 	return gate.Subject[struct{}]{ID: membership.String(), What: membership.What(), Probe: probe.Check}, nil

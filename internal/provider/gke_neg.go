@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/gcp/resourcename"
 	"terraform-provider-readiness/internal/gke"
 	"terraform-provider-readiness/internal/kube"
@@ -35,26 +36,26 @@ var gkeNEGGate = definition[gkeNEGArgs, gkeNEGOut]{
 	Description:   "Waits until GKE has created the network endpoint groups (NEGs) for a Service's port in every zone, and outputs their self links.",
 	PollInterval:  gkeNEGPoll,
 	WarnOnRefresh: true,
-	Attributes: []gate.Attribute{
+	Attributes: []schema.Attribute{
 		{Name: "namespace", Check: emptyOr(kube.CheckNamespace), Description: "The Service's namespace. Default `default`."},
 		{Name: "service", Required: true, Check: kube.CheckName, Description: "The Service's name."},
-		{Name: "port", Kind: gate.Int, Required: true, CheckInt: gate.Between(1, 65535), Description: "The Service's `port`, not its `targetPort`."},
+		{Name: "port", Kind: schema.Int, Required: true, CheckInt: schema.Between(1, 65535), Description: "The Service's `port`, not its `targetPort`."},
 		{
 			Name: "project", Check: emptyOr(resourcename.CheckProject),
 			Description: "The project of the NEGs. Defaults to the cluster's with a `gke` connection, and otherwise to the provider's.",
 		},
 		{
-			Name: "zones", Kind: gate.Strings, Check: resourcename.CheckZone,
+			Name: "zones", Kind: schema.Strings, Check: resourcename.CheckZone,
 			Description: "The zones that must have the NEG. Default: those that the Service's NEG status lists.",
 		},
 		{
-			Name: "min_endpoints", Kind: gate.Int, CheckInt: gate.AtLeast(0),
+			Name: "min_endpoints", Kind: schema.Int, CheckInt: schema.AtLeast(0),
 			Description: "How many endpoints must be attached, counted over those zones, whatever their health. Default `0`.",
 		},
-		{Name: "neg_name", Role: gate.Output, Description: "The NEG's name, which is the same in every zone."},
-		{Name: "self_links", Kind: gate.StringMap, Role: gate.Output, Description: "Each NEG's self link, by zone."},
+		{Name: "neg_name", Role: schema.Output, Description: "The NEG's name, which is the same in every zone."},
+		{Name: "self_links", Kind: schema.StringMap, Role: schema.Output, Description: "Each NEG's self link, by zone."},
 	},
-	Blocks:   []gate.Block{kubernetesBlock},
+	Blocks:   []schema.Block{kubernetesBlock},
 	Validate: func(args gkeNEGArgs) error { return refuseEmpty("zones", args.Zones) },
 	WhenSkipped: func(args gkeNEGArgs) (gkeNEGArgs, bool) {
 		args.MinEndpoints = 0
@@ -76,7 +77,7 @@ func bindGKENEG(e *env, args gkeNEGArgs) (gate.Subject[gkeNEGOut], error) {
 		Zones: args.Zones, MinEndpoints: int(args.MinEndpoints),
 	}
 	if negs.Project == "" {
-		return gate.Subject[gkeNEGOut]{}, gate.On("project",
+		return gate.Subject[gkeNEGOut]{}, schema.On("project",
 			errors.New("the NEGs have no project: set project here, in the provider's google block or in GOOGLE_PROJECT"))
 	}
 	id := fmt.Sprintf("%s/%s:%d", negs.Namespace, negs.Service, negs.Port)

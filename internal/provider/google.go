@@ -3,7 +3,6 @@ package provider
 import (
 	"os"
 
-	"terraform-provider-readiness/internal/gate"
 	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/gcp"
 	"terraform-provider-readiness/internal/gcp/resourcename"
@@ -42,10 +41,10 @@ type externalCredentialsArgs struct {
 	IdentityToken       string `tfsdk:"identity_token"`
 }
 
-var externalCredentialsBlock = gate.Block{
-	Name: "external_credentials", Role: gate.Credential, ConflictsWith: []string{"credentials", "access_token"},
+var externalCredentialsBlock = schema.Block{
+	Name: "external_credentials", Role: schema.Credential, ConflictsWith: []string{"credentials", "access_token"},
 	Description: "Sign in with an OIDC token through workload identity federation, as in Terraform Stacks. `impersonate_service_account` is then not used.",
-	Attributes: []gate.Attribute{
+	Attributes: []schema.Attribute{
 		{
 			Name: "audience", Required: true,
 			Description: "The workload identity pool's provider: `//iam.googleapis.com/projects/NUMBER/locations/global/workloadIdentityPools/POOL/providers/PROVIDER`.",
@@ -55,44 +54,44 @@ var externalCredentialsBlock = gate.Block{
 	},
 }
 
-var googleBlock = gate.Block{
+var googleBlock = schema.Block{
 	Name:        "google",
 	Description: "How to reach Google Cloud. Names, environment variables and precedence are those of hashicorp/google.",
-	Attributes: []gate.Attribute{
+	Attributes: []schema.Attribute{
 		{Name: "project", Check: emptyOr(resourcename.CheckProject), Description: "The default project for gates. Or `GOOGLE_PROJECT`."},
 		{Name: "region", Check: emptyOr(resourcename.CheckLocation), Description: "The default region for gates. Or `GOOGLE_REGION`."},
 		{Name: "zone", Check: emptyOr(resourcename.CheckLocation), Description: "The default zone for gates. For a cluster, `region` takes precedence. Or `GOOGLE_ZONE`."},
 		{
-			Name: "credentials", Role: gate.Credential, Sensitive: true, ConflictsWith: []string{"access_token"}, Check: gcp.CheckCredentials,
+			Name: "credentials", Role: schema.Credential, Sensitive: true, ConflictsWith: []string{"access_token"}, Check: gcp.CheckCredentials,
 			Description: "A credentials file, as a path or as JSON text. Or `GOOGLE_CREDENTIALS`.",
 		},
 		{
-			Name: "access_token", Role: gate.Credential, Sensitive: true,
+			Name: "access_token", Role: schema.Credential, Sensitive: true,
 			Description: "An OAuth access token, or the path of a file that holds one. It cannot be renewed. Or `GOOGLE_OAUTH_ACCESS_TOKEN`.",
 		},
 		{
-			Name: "impersonate_service_account", Role: gate.Credential, Public: schema.AllPublic, Check: emptyOr(gcp.CheckServiceAccount),
+			Name: "impersonate_service_account", Role: schema.Credential, Public: schema.AllPublic, Check: emptyOr(gcp.CheckServiceAccount),
 			Description: "A service account to act as. Or `GOOGLE_IMPERSONATE_SERVICE_ACCOUNT`.",
 		},
 		{
-			Name: "impersonate_service_account_delegates", Kind: gate.Strings, Role: gate.Credential, Public: schema.AllPublic, Check: gcp.CheckServiceAccount,
+			Name: "impersonate_service_account_delegates", Kind: schema.Strings, Role: schema.Credential, Public: schema.AllPublic, Check: gcp.CheckServiceAccount,
 			Description: "The intermediate service accounts in the chain to `impersonate_service_account`.",
 		},
 		{
-			Name: "billing_project", Role: gate.Credential, Public: schema.AllPublic, Check: emptyOr(resourcename.CheckProject),
+			Name: "billing_project", Role: schema.Credential, Public: schema.AllPublic, Check: emptyOr(resourcename.CheckProject),
 			Description: "The quota project to use when `user_project_override` is true. Or `GOOGLE_BILLING_PROJECT`.",
 		},
 		{
-			Name: "user_project_override", Kind: gate.Bool, Role: gate.Credential, Public: schema.AllPublic,
+			Name: "user_project_override", Kind: schema.Bool, Role: schema.Credential, Public: schema.AllPublic,
 			Description: "Charge quota to `billing_project`, or else to the target's project. Or `USER_PROJECT_OVERRIDE`.",
 		},
 		{Name: "universe_domain", Check: emptyOr(gcp.CheckUniverse), Description: "The domain of the APIs. Default `googleapis.com`."},
 		{
-			Name: "request_reason", Role: gate.Credential, Public: schema.AllPublic, Check: gcp.CheckRequestReason,
+			Name: "request_reason", Role: schema.Credential, Public: schema.AllPublic, Check: gcp.CheckRequestReason,
 			Description: "A reason for Google's audit logs, sent with each API request as `X-Goog-Request-Reason`. Or `CLOUDSDK_CORE_REQUEST_REASON`.",
 		},
 		{
-			Name: "custom_endpoints", Kind: gate.StringMap, CheckKey: gcp.CheckAPIName, Check: emptyOr(gcp.CheckRootURL),
+			Name: "custom_endpoints", Kind: schema.StringMap, CheckKey: gcp.CheckAPIName, Check: emptyOr(gcp.CheckRootURL),
 			Description: "A map from an API's name, such as `redis`, to the URL that replaces `https://NAME.googleapis.com/`. An API's own `*_custom_endpoint` takes precedence.",
 		},
 		customEndpoint(gcp.Container),
@@ -105,11 +104,11 @@ var googleBlock = gate.Block{
 		customEndpoint(gcp.IAM),
 		customEndpoint(gcp.IAMCredentials),
 	},
-	Blocks: []gate.Block{externalCredentialsBlock},
+	Blocks: []schema.Block{externalCredentialsBlock},
 }
 
-func customEndpoint(service gcp.Service) gate.Attribute {
-	return gate.Attribute{
+func customEndpoint(service gcp.Service) schema.Attribute {
+	return schema.Attribute{
 		Name:        service.Argument(),
 		Check:       emptyOr(gcp.CheckEndpoint),
 		Description: "A URL to use in place of `" + service.DefaultEndpoint() + "`. Or `" + service.Variable() + "`.",
@@ -141,7 +140,7 @@ func (a googleArgs) settings() gcp.Settings {
 
 // google returns the client that the provider's gates share.
 func (e *env) google() (*gcp.Client, error) {
-	args := gate.Or(e.providerGoogle(), googleArgs{})
+	args := schema.Or(e.providerGoogle(), googleArgs{})
 	client, err := share(e, sharedKey{kind: "google"}, func() (*gcp.Client, error) {
 		settings, err := args.settings().WithEnvironment(os.Getenv)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/gcp"
 	"terraform-provider-readiness/internal/gcp/access"
 	"terraform-provider-readiness/internal/gcp/resourcename"
@@ -24,14 +25,14 @@ type googleAccessArgs struct {
 var googleAccessGate = definition[googleAccessArgs, struct{}]{
 	Name:        "google_access",
 	Description: "Waits until newly enabled Google APIs respond, and newly granted IAM permissions take effect.",
-	Attributes: []gate.Attribute{
+	Attributes: []schema.Attribute{
 		{
 			Name: "project", Check: emptyOr(resourcename.CheckProject),
 			Description: "The id or number of the project for `permissions`, and for the `services` that are names. " +
 				"Defaults to the project of the `google_project_service` ids in `services` if they share one, and then to the provider's project.",
 		},
 		{
-			Name: "services", Kind: gate.Strings,
+			Name: "services", Kind: schema.Strings,
 			Check: func(text string) error {
 				_, _, err := access.ParseService(text)
 				return err
@@ -40,11 +41,11 @@ var googleAccessGate = definition[googleAccessArgs, struct{}]{
 				"Ids may be in different projects. An empty list passes.",
 		},
 		{
-			Name: "permissions", Kind: gate.Strings, Check: access.CheckPermission,
+			Name: "permissions", Kind: schema.Strings, Check: access.CheckPermission,
 			Description: "Permissions that the identity must have, such as `container.clusters.get`. Google cannot test roles.",
 		},
 		{
-			Name: "resource", Check: gate.Parses(access.ParseResource),
+			Name: "resource", Check: schema.Parses(access.ParseResource),
 			Description: "Where to test `permissions`, in place of the project: `folders/123`, `organizations/123`, a service account's email, " +
 				"a bucket as `gs://NAME`, or the id of a secret, KMS key or key ring, Artifact Registry repository, topic or subscription.",
 		},
@@ -74,17 +75,17 @@ func (a googleAccessArgs) probe() (access.Probe, error) {
 		Account:     a.Impersonate,
 	}
 	if a.Services == nil && a.Permissions == nil && a.Impersonate == "" {
-		return probe, gate.On("services", errors.New("there is nothing to wait for: set services, permissions or impersonate_service_account"))
+		return probe, schema.On("services", errors.New("there is nothing to wait for: set services, permissions or impersonate_service_account"))
 	}
 	if a.Resource == "" {
 		return probe, nil
 	}
 	if a.Permissions == nil {
-		return probe, gate.On("resource", errors.New("resource says where to test permissions: set permissions too"))
+		return probe, schema.On("resource", errors.New("resource says where to test permissions: set permissions too"))
 	}
 	var err error
 	probe.Resource, err = access.ParseResource(a.Resource)
-	return probe, gate.On("resource", err)
+	return probe, schema.On("resource", err)
 }
 
 // sharedProject returns the project of the ids among the services, or "" if they are in several.
@@ -136,7 +137,7 @@ func accessID(probe access.Probe, args googleAccessArgs) (string, error) {
 	}
 	switch {
 	case slices.Contains(projects, ""):
-		return "", gate.On("project", errors.New("there is no project: set it here, in the provider's google block or in GOOGLE_PROJECT"))
+		return "", schema.On("project", errors.New("there is no project: set it here, in the provider's google block or in GOOGLE_PROJECT"))
 	case args.Resource != "":
 		return probe.Resource.String(), nil
 	case len(projects) == 0:

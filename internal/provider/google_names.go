@@ -3,13 +3,13 @@ package provider
 import (
 	"slices"
 
-	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/gcp"
 	"terraform-provider-readiness/internal/gcp/resourcename"
 )
 
 // projectAttribute is the project of a target that is given by a bare name.
-var projectAttribute = gate.Attribute{
+var projectAttribute = schema.Attribute{
 	Name: "project", Check: emptyOr(resourcename.CheckProject),
 	Description: "The project of a bare name. Defaults to the provider's.",
 }

@@ -6,6 +6,7 @@ import (
 
 	"terraform-provider-readiness/internal/expr"
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/gcp/resource"
 )
 
@@ -26,7 +27,7 @@ var googleResourceGate = definition[googleResourceArgs, googleResourceOut]{
 	Name: "google_resource",
 	Description: "Waits until anything that a Google API can GET is ready: a resource, a job or a list. " +
 		"It uses built-in rules, or your own CEL expression.",
-	Attributes: []gate.Attribute{
+	Attributes: []schema.Attribute{
 		{
 			Name: "name", Required: true, Check: resource.CheckName,
 			Description: "A Terraform `id`, a self link or URL, or a full resource name such as `//redis.googleapis.com/projects/…`.",
@@ -39,18 +40,18 @@ var googleResourceGate = definition[googleResourceArgs, googleResourceOut]{
 			Name: "api_version", Check: emptyOr(resource.CheckVersion),
 			Description: "Defaults to the URL's version, else to the API's newest stable version that has the collection, else to its beta, else to `v1`.",
 		},
-		{Name: "query", Kind: gate.StringMap, CheckKey: resource.CheckQueryKey, Description: "Query parameters. A list is read to its last page."},
+		{Name: "query", Kind: schema.StringMap, CheckKey: resource.CheckQueryKey, Description: "Query parameters. A list is read to its last page."},
 		{
-			Name: "ready_when", Public: hidden, Check: gate.Parses(expr.Object.CompileBool),
+			Name: "ready_when", Public: hidden, Check: schema.Parses(expr.Object.CompileBool),
 			Description: "A CEL expression over `object`, the response, that must be true. It replaces the built-in rules; a missing field means pending.",
 		},
-		{Name: "failed_when", Public: hidden, Check: gate.Parses(expr.Object.CompileBool), Description: "A CEL expression over `object` that fails the gate when it is true."},
+		{Name: "failed_when", Public: hidden, Check: schema.Parses(expr.Object.CompileBool), Description: "A CEL expression over `object` that fails the gate when it is true."},
 		{
-			Name: "outputs", Public: hidden, Kind: gate.StringMap, Check: gate.Parses(expr.Object.Compile),
+			Name: "outputs", Public: hidden, Kind: schema.StringMap, Check: schema.Parses(expr.Object.Compile),
 			Description: "CEL expressions over `object`, by name. The gate waits until each has a value.",
 		},
-		{Name: "state", Role: gate.Output, Description: "The state that the built-in rule accepted, such as `ACTIVE`. Null with `ready_when`, and for a kind that has no state."},
-		{Name: "values", Kind: gate.StringMap, Role: gate.Output, KeysFrom: "outputs", Description: "The value of each of `outputs`; a list or a map is JSON. It is not marked sensitive."},
+		{Name: "state", Role: schema.Output, Description: "The state that the built-in rule accepted, such as `ACTIVE`. Null with `ready_when`, and for a kind that has no state."},
+		{Name: "values", Kind: schema.StringMap, Role: schema.Output, KeysFrom: "outputs", Description: "The value of each of `outputs`; a list or a map is JSON. It is not marked sensitive."},
 	},
 	PollInterval: resource.ReadInterval,
 	WhenSkipped: func(args googleResourceArgs) (googleResourceArgs, bool) {
@@ -72,12 +73,12 @@ func bindGoogleResource(e *env, args googleResourceArgs) (gate.Subject[googleRes
 	}
 	probe.Target, err = resource.Locate(resource.Address{Name: args.Name, Service: args.Service, Version: args.APIVersion}, google)
 	if argumentErr, ok := errors.AsType[*resource.ArgumentError](err); ok {
-		return gate.Subject[googleResourceOut]{}, gate.On(argumentErr.Argument, argumentErr.Err)
+		return gate.Subject[googleResourceOut]{}, schema.On(argumentErr.Argument, argumentErr.Err)
 	}
 	if probe.Rule, err = args.compile(expr.Object); err != nil {
 		return gate.Subject[googleResourceOut]{}, err
 	}
-	if err := errors.Join(gate.On("ready_when", probe.CheckRule()), gate.On("query", probe.CheckFields())); err != nil {
+	if err := errors.Join(schema.On("ready_when", probe.CheckRule()), schema.On("query", probe.CheckFields())); err != nil {
 		return gate.Subject[googleResourceOut]{}, err
 	}
 	return gate.Subject[googleResourceOut]{

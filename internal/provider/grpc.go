@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/netprobe"
 )
 
@@ -22,13 +23,13 @@ var grpcGate = definition[grpcArgs, struct{}]{
 	Name:         "grpc",
 	Description:  "Waits until a gRPC server's standard health service answers `SERVING`.",
 	PollInterval: time.Second,
-	Attributes: slices.Concat(requestAttributes, []gate.Attribute{
+	Attributes: slices.Concat(requestAttributes, []schema.Attribute{
 		{
-			Name: "address", Required: true, Check: gate.Parses(netprobe.ParseAddress),
+			Name: "address", Required: true, Check: schema.Parses(netprobe.ParseAddress),
 			Description: "`host:port`, with no scheme. With TLS, the port defaults to 443.",
 		},
 		{Name: "service", Description: "The service to ask about, such as `shop.v1.Orders`. Default: the server as a whole."},
-		{Name: "plaintext", Kind: gate.Bool, Description: "Connect without TLS. Default `false`."},
+		{Name: "plaintext", Kind: schema.Bool, Description: "Connect without TLS. Default `false`."},
 	}),
 	Validate: func(args grpcArgs) error {
 		_, err := args.probe()
@@ -49,15 +50,15 @@ func (a grpcArgs) probe() (netprobe.GRPC, error) {
 	probe := netprobe.GRPC{Client: client, Service: strings.TrimSpace(a.Service), Plaintext: a.Plaintext}
 	err = errors.Join(err,
 		parseInto(&probe.Address, "address", a.Address, netprobe.ParseAddress),
-		gate.On("request_headers", checkMetadata(a.RequestHeaders)),
-		gate.On("request_headers_wo", checkMetadata(a.RequestHeadersWO)),
+		schema.On("request_headers", checkMetadata(a.RequestHeaders)),
+		schema.On("request_headers_wo", checkMetadata(a.RequestHeadersWO)),
 	)
 	switch {
 	case err != nil:
 	case a.Plaintext && probe.Address.Port == "":
-		err = gate.On("address", errors.New(`without TLS there is no default port: write "host:port"`))
+		err = schema.On("address", errors.New(`without TLS there is no default port: write "host:port"`))
 	case a.Plaintext && (a.Insecure || a.CACertPEM != "" || a.ClientCertPEM != ""):
-		err = gate.On("plaintext", errors.New("plaintext turns TLS off, so insecure, ca_cert_pem and client_cert_pem would be ignored: remove them, or plaintext"))
+		err = schema.On("plaintext", errors.New("plaintext turns TLS off, so insecure, ca_cert_pem and client_cert_pem would be ignored: remove them, or plaintext"))
 	}
 	probe.Address.Port = cmp.Or(probe.Address.Port, "443")
 	return probe, err

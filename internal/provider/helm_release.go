@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/kube/helm"
 	"terraform-provider-readiness/internal/kube/objects"
@@ -31,22 +32,22 @@ var helmReleaseGate = definition[helmReleaseArgs, helmReleaseOut]{
 	Name:         "helm_release",
 	Description:  "Waits until a Helm release is `deployed` and every object of its manifest is ready, whoever installed it.",
 	PollInterval: time.Second,
-	Attributes: []gate.Attribute{
+	Attributes: []schema.Attribute{
 		{Name: "name", Required: true, Check: helm.CheckName, Description: "The name of the release, which need not exist yet."},
 		{Name: "namespace", Check: emptyOr(kube.CheckNamespace), Description: "The namespace of the release. Defaults to `default`."},
 		{
-			Name: "revision", Kind: gate.Int, CheckInt: gate.AtLeast(1),
+			Name: "revision", Kind: schema.Int, CheckInt: schema.AtLeast(1),
 			Description: "The lowest revision to accept, such as `helm_release.app.metadata.revision`. By default the newest one is accepted.",
 		},
 		{
-			Name: "allow_rollback", Kind: gate.Bool, Role: gate.Tuning,
+			Name: "allow_rollback", Kind: schema.Bool, Role: schema.Tuning,
 			Description: "With `revision`, pass with a warning on a rollback that undoes a deployed revision. Defaults to false.",
 		},
-		{Name: "deployed_revision", Kind: gate.Int, Role: gate.Output, Description: "The revision that was found ready."},
-		{Name: "chart_version", Role: gate.Output, Description: "The `version` of that revision's chart."},
-		{Name: "app_version", Role: gate.Output, Description: "The `appVersion` of that revision's chart, or empty if it has none."},
+		{Name: "deployed_revision", Kind: schema.Int, Role: schema.Output, Description: "The revision that was found ready."},
+		{Name: "chart_version", Role: schema.Output, Description: "The `version` of that revision's chart."},
+		{Name: "app_version", Role: schema.Output, Description: "The `appVersion` of that revision's chart, or empty if it has none."},
 	},
-	Blocks: []gate.Block{kubernetesBlock, manifestRuleBlock},
+	Blocks: []schema.Block{kubernetesBlock, manifestRuleBlock},
 	Validate: func(args helmReleaseArgs) error {
 		_, err := args.withRules(objects.Manifest{})
 		return err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/netprobe"
 )
 
@@ -35,44 +36,44 @@ var httpGate = definition[httpArgs, httpOut]{
 	Name:         "http",
 	Description:  "Waits until a URL answers with an accepted status and, if asked, a body that meets a condition.",
 	PollInterval: time.Second,
-	Attributes: slices.Concat(requestAttributes, []gate.Attribute{
+	Attributes: slices.Concat(requestAttributes, []schema.Attribute{
 		{
-			Name: "url", Required: true, Public: publicURL, Check: gate.Parses(netprobe.ParseURL),
+			Name: "url", Required: true, Public: publicURL, Check: schema.Parses(netprobe.ParseURL),
 			Description: "An `http://` or `https://` URL. Its user, password and query, and a token in its path, are sent, but left out of `id` and of every message.",
 		},
 		{
-			Name: "method", Check: gate.OneOf(http.MethodGet, http.MethodHead, http.MethodPost, http.MethodOptions),
+			Name: "method", Check: schema.OneOf(http.MethodGet, http.MethodHead, http.MethodPost, http.MethodOptions),
 			Description: "`GET` (default), `HEAD`, `POST` or `OPTIONS`. The request is sent on every check, so it must be harmless to repeat.",
 		},
 		{Name: "request_body", Public: hidden, Description: "The body of a `POST`."},
 		{
-			Name: "status_codes", Kind: gate.Ints, CheckInt: gate.Between(200, 599),
+			Name: "status_codes", Kind: schema.Ints, CheckInt: schema.Between(200, 599),
 			Description: "The statuses that mean ready. Default: any 2xx. A redirect that is listed here is not followed.",
 		},
 		{
-			Name: "body_regex", Public: hidden, Check: filled(gate.Parses(compileRegex)),
+			Name: "body_regex", Public: hidden, Check: filled(schema.Parses(compileRegex)),
 			Description: "An [RE2](https://github.com/google/re2/wiki/Syntax) expression that must match somewhere in the first 4 MiB of the body.",
 		},
 		{
-			Name: "follow_redirects", Kind: gate.Bool, Role: gate.Tuning,
+			Name: "follow_redirects", Kind: schema.Bool, Role: schema.Tuning,
 			Description: "`true` follows redirects wherever they lead, and `false` follows none. Left out, they are followed, but a page on " +
 				"another host is pending unless `ready_when` or `body_regex` says what it must hold.",
 		},
 		{
-			Name: "ready_when", Public: hidden, Check: filled(gate.Parses(netprobe.HTTPScope.CompileBool)),
+			Name: "ready_when", Public: hidden, Check: filled(schema.Parses(netprobe.HTTPScope.CompileBool)),
 			Description: "A CEL expression over `status`, `headers`, `body` and `json` that must be true. `status_codes` still applies.",
 		},
 		{
-			Name: "failed_when", Public: hidden, Check: filled(gate.Parses(netprobe.HTTPScope.CompileBool)),
+			Name: "failed_when", Public: hidden, Check: filled(schema.Parses(netprobe.HTTPScope.CompileBool)),
 			Description: "A CEL expression that fails the gate when it is true, whatever the status.",
 		},
 		{
-			Name: "outputs", Public: hidden, Kind: gate.StringMap, Check: gate.Parses(netprobe.HTTPScope.Compile),
+			Name: "outputs", Public: hidden, Kind: schema.StringMap, Check: schema.Parses(netprobe.HTTPScope.Compile),
 			Description: "CEL expressions, by name. The gate waits until each has a value.",
 		},
-		{Name: "values", Kind: gate.StringMap, Role: gate.Output, KeysFrom: "outputs", Description: "The value of each of `outputs`; a list or a map is JSON. Null without `outputs`."},
-		{Name: "status_code", Kind: gate.Int, Role: gate.Output, Description: "The status that passed."},
-		{Name: "final_url", Role: gate.Output, Description: "The URL of the answer that passed, after redirects, without the parts that `id` leaves out."},
+		{Name: "values", Kind: schema.StringMap, Role: schema.Output, KeysFrom: "outputs", Description: "The value of each of `outputs`; a list or a map is JSON. Null without `outputs`."},
+		{Name: "status_code", Kind: schema.Int, Role: schema.Output, Description: "The status that passed."},
+		{Name: "final_url", Role: schema.Output, Description: "The URL of the answer that passed, after redirects, without the parts that `id` leaves out."},
 	}),
 	Validate: httpArgs.validate,
 	WhenSkipped: func(args httpArgs) (httpArgs, bool) {
@@ -104,15 +105,15 @@ func (a httpArgs) validate() error {
 	case err != nil:
 		return err
 	case a.StatusCodes != nil && len(a.StatusCodes) == 0:
-		return gate.On("status_codes", errors.New("the list is empty: leave it out to accept any 2xx"))
+		return schema.On("status_codes", errors.New("the list is empty: leave it out to accept any 2xx"))
 	case a.RequestBody != "" && a.Method != http.MethodPost:
-		return gate.On("request_body", errors.New(`a body needs method = "POST"`))
+		return schema.On("request_body", errors.New(`a body needs method = "POST"`))
 	case a.BodyRegex != "" && a.Method == http.MethodHead:
-		return gate.On("body_regex", errors.New("the answer to HEAD has no body: use GET"))
+		return schema.On("body_regex", errors.New("the answer to HEAD has no body: use GET"))
 	case probe.ReadsBody() && a.Method == http.MethodHead:
-		return gate.On("method", errors.New("the answer to HEAD has no body, and an expression reads body or json: use GET"))
+		return schema.On("method", errors.New("the answer to HEAD has no body, and an expression reads body or json: use GET"))
 	case probe.URL.User != nil && a.IDTokenAudience != "":
-		return gate.On("google_id_token_audience", errors.New("the token and the URL's user both need the Authorization header: remove one of them"))
+		return schema.On("google_id_token_audience", errors.New("the token and the URL's user both need the Authorization header: remove one of them"))
 	}
 	return nil
 }

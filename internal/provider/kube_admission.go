@@ -9,6 +9,7 @@ import (
 
 	"terraform-provider-readiness/internal/expr"
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/kube/admission"
 	"terraform-provider-readiness/internal/kube/manifest"
@@ -32,9 +33,9 @@ var kubeAdmissionGate = definition[kubeAdmissionArgs, struct{}]{
 	Description:  "Waits until admission webhooks and policies respond to server-side dry runs of sample objects. Nothing is stored.",
 	StableFor:    3 * time.Second,
 	PollInterval: kubePollInterval,
-	Attributes: []gate.Attribute{
+	Attributes: []schema.Attribute{
 		{
-			Name: "yaml", Required: true, Sensitive: true, SecretParts: manifest.Secrets, Check: gate.Parses(readSamples),
+			Name: "yaml", Required: true, Sensitive: true, SecretParts: manifest.Secrets, Check: schema.Parses(readSamples),
 			Description: "The samples, as YAML or JSON in any number of documents. Each has a `name` or a `generateName`, and may exist already.",
 		},
 		{
@@ -42,12 +43,12 @@ var kubeAdmissionGate = definition[kubeAdmissionArgs, struct{}]{
 			Description: "The namespace of samples that name none. It must exist. Defaults to `default`.",
 		},
 		{
-			Name: "webhooks", Kind: gate.Strings, Check: checkWebhookOrPolicyName,
+			Name: "webhooks", Kind: schema.Strings, Check: checkWebhookOrPolicyName,
 			Description: "Webhooks that must be registered, each by its `webhooks[].name` in any configuration. It may be `null`, but not empty. " +
 				"If none of `webhooks`, `ready_when` and `denied_by` is set, a cluster that has no webhook yet passes.",
 		},
 		{
-			Name: "ready_when", Public: hidden, Check: gate.Parses(expr.Object.CompileBool), ConflictsWith: []string{"denied_by"},
+			Name: "ready_when", Public: hidden, Check: schema.Parses(expr.Object.CompileBool), ConflictsWith: []string{"denied_by"},
 			Description: "A CEL expression over `object`, each sample as admitted, that must be true. Use it to see a mutating webhook's change.",
 		},
 		{
@@ -55,7 +56,7 @@ var kubeAdmissionGate = definition[kubeAdmissionArgs, struct{}]{
 			Description: "The webhook or ValidatingAdmissionPolicy that must refuse each sample. Use it to wait until a rule is enforced.",
 		},
 	},
-	Blocks:   []gate.Block{kubernetesBlock},
+	Blocks:   []schema.Block{kubernetesBlock},
 	Validate: func(args kubeAdmissionArgs) error { return refuseEmpty("webhooks", args.Webhooks) },
 	Bind:     bindKubeAdmission,
 }
@@ -85,11 +86,11 @@ func bindKubeAdmission(e *env, args kubeAdmissionArgs) (gate.Subject[struct{}], 
 	}
 	probe := admission.Admission{Client: client, Namespace: args.Namespace, Webhooks: args.Webhooks, DeniedBy: args.DeniedBy}
 	if probe.Samples, err = readSamples(args.YAML); err != nil {
-		return gate.Subject[struct{}]{}, gate.On("yaml", err)
+		return gate.Subject[struct{}]{}, schema.On("yaml", err)
 	}
 	if args.ReadyWhen != nil {
 		if probe.ReadyWhen, err = expr.Object.CompileBool(*args.ReadyWhen); err != nil {
-			return gate.Subject[struct{}]{}, gate.On("ready_when", err)
+			return gate.Subject[struct{}]{}, schema.On("ready_when", err)
 		}
 	}
 	first := probe.Samples[0]

@@ -11,8 +11,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
 	"k8s.io/client-go/rest"
 
-	"terraform-provider-readiness/internal/gate"
 	"terraform-provider-readiness/internal/gate/progress"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/kube/connection"
 	"terraform-provider-readiness/internal/kube/relay"
@@ -39,29 +39,29 @@ type kubeConnectionOut struct {
 	Kubeconfig           string `tfsdk:"kubeconfig"`
 }
 
-var kubeConnectionBlock = gate.Block{
+var kubeConnectionBlock = schema.Block{
 	Description: "A connection for the kubernetes, helm and kubectl providers that is always known at plan time, and holds their requests while the cluster cannot answer.",
-	Attributes: []gate.Attribute{
+	Attributes: []schema.Attribute{
 		{
-			Name: "hold_for", Role: gate.Tuning, Check: gate.DurationAtLeast(time.Second),
+			Name: "hold_for", Role: schema.Tuning, Check: schema.DurationAtLeast(time.Second),
 			Description: "How long a request is held while the API server cannot be reached. Keep it below the timeouts of the resources that use it: Helm's is five minutes. Default `4m`.",
 		},
 		{
-			Name: "when_absent", Role: gate.Tuning, Check: gate.OneOf("fail", "empty"),
+			Name: "when_absent", Role: schema.Tuning, Check: schema.OneOf("fail", "empty"),
 			Description: "What requests get when GKE answers that the cluster does not exist. `fail` (default): an error that names the cluster. " +
 				"`empty`: a cluster with nothing in it, so that its objects leave the state. A typo in the name would remove them too.",
 		},
 		{
-			Name: "check_environment", Kind: gate.Bool, Role: gate.Tuning,
+			Name: "check_environment", Kind: schema.Bool, Role: schema.Tuning,
 			Description: "Refuse to open under a `KUBE_*` environment variable that would keep other providers from reaching the relay. " +
 				"Set it to `false` once those providers override the variables. Default `true`.",
 		},
-		{Name: "host", Role: gate.Output, Description: "The relay's URL, on 127.0.0.1."},
-		{Name: "cluster_ca_certificate", Role: gate.Output, Description: "The relay's own certificate, as PEM."},
-		{Name: "token", Role: gate.Output, Sensitive: true, Description: "The relay's own token. The cluster does not accept it, and it expires with this run."},
-		{Name: "kubeconfig", Role: gate.Output, Sensitive: true, Description: "The other three outputs as the text of a kubeconfig, for scripts."},
+		{Name: "host", Role: schema.Output, Description: "The relay's URL, on 127.0.0.1."},
+		{Name: "cluster_ca_certificate", Role: schema.Output, Description: "The relay's own certificate, as PEM."},
+		{Name: "token", Role: schema.Output, Sensitive: true, Description: "The relay's own token. The cluster does not accept it, and it expires with this run."},
+		{Name: "kubeconfig", Role: schema.Output, Sensitive: true, Description: "The other three outputs as the text of a kubeconfig, for scripts."},
 	},
-	Blocks: []gate.Block{kubernetesBlock},
+	Blocks: []schema.Block{kubernetesBlock},
 }
 
 type kubeConnection struct {
@@ -95,19 +95,19 @@ func (c *kubeConnection) Open(ctx context.Context, req ephemeral.OpenRequest, re
 	if resp.Diagnostics = kubeConnectionBlock.Validate(ctx, config); resp.Diagnostics.HasError() {
 		return
 	}
-	args, diags := gate.Decode[kubeConnectionArgs](ctx, kubeConnectionBlock, config)
+	args, diags := schema.Decode[kubeConnectionArgs](ctx, kubeConnectionBlock, config)
 	if resp.Diagnostics.Append(diags...); diags.HasError() {
 		return
 	}
 	source, err := c.source(args.Kubernetes, kubeConnectionBlock.Knownness(config))
 	if err != nil {
-		resp.Diagnostics.Append(gate.Invalid(err)...)
+		resp.Diagnostics.Append(schema.Invalid(err)...)
 		return
 	}
 	origin := progress.Origin{Gate: kubeConnectionType, Target: source.String(), Cluster: source.String()}
 	reporter := &relayReporter{ctx: ctx, progress: c.host.Progress, origin: origin}
 	opened, err := relay.Open(source, relay.Options{
-		HoldFor:         gate.DurationOr(args.HoldFor, relay.DefaultHoldFor),
+		HoldFor:         schema.DurationOr(args.HoldFor, relay.DefaultHoldFor),
 		EmptyWhenAbsent: args.WhenAbsent == "empty",
 		OnChange:        reporter.change,
 		OnWarning:       reporter.warning,
@@ -117,12 +117,12 @@ func (c *kubeConnection) Open(ctx context.Context, req ephemeral.OpenRequest, re
 		resp.Diagnostics.AddError("Could not open a relay to "+input.Redact(source.String()), err.Error())
 		return
 	}
-	resp.Result.Raw, diags = gate.WithOutputs(ctx, kubeConnectionBlock, config, kubeConnectionOut{
+	resp.Result.Raw, diags = schema.WithOutputs(ctx, kubeConnectionBlock, config, kubeConnectionOut{
 		Host: opened.Host, ClusterCACertificate: opened.CertificatePEM, Token: opened.Token, Kubeconfig: opened.Kubeconfig(),
 	})
 	resp.Diagnostics.Append(diags...)
 	resp.Diagnostics.Append(resp.Private.SetKey(ctx, relayHostKey, []byte(strconv.Quote(opened.Host)))...)
-	if gate.Or(args.CheckEnvironment, true) {
+	if schema.Or(args.CheckEnvironment, true) {
 		resp.Diagnostics.Append(environmentDiagnostics(opened)...)
 	}
 	if resp.Diagnostics.HasError() {
@@ -147,10 +147,10 @@ func environmentDiagnostics(opened *relay.Relay) diag.Diagnostics {
 
 // source returns the cluster to relay to. Settings that are not known yet still give a relay,
 // which fails every request: without a host, the other providers would connect to localhost.
-func (c *kubeConnection) source(block *kubernetesArgs, ownKnownness gate.Knownness) (connection.Source, error) {
+func (c *kubeConnection) source(block *kubernetesArgs, ownKnownness schema.Knownness) (connection.Source, error) {
 	env := c.host.NewEnv()
 	source, err := env.kubeSource(block)
-	if max(ownKnownness, env.Knownness()) != gate.Known {
+	if max(ownKnownness, env.Knownness()) != schema.Known {
 		return unknownSource{}, nil
 	}
 	return source, err

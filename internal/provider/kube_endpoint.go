@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/kube/endpoint"
 )
@@ -33,20 +34,20 @@ var kubeEndpointGate = definition[kubeEndpointArgs, struct{}]{
 	StableFor:     5 * time.Second,
 	PollInterval:  kubePollInterval,
 	WarnOnRefresh: true,
-	Attributes: []gate.Attribute{
+	Attributes: []schema.Attribute{
 		{
-			Name: "api_resources", Kind: gate.Strings, Check: gate.Parses(kube.ParseKind),
+			Name: "api_resources", Kind: schema.Strings, Check: schema.Parses(kube.ParseKind),
 			Description: "Kinds that must be served, each as its API version and kind: `cert-manager.io/v1/Certificate`, `v1/Pod`.",
 		},
 		{
-			Name: "min_ready_nodes", Kind: gate.Int, CheckInt: gate.AtLeast(0),
+			Name: "min_ready_nodes", Kind: schema.Int, CheckInt: schema.AtLeast(0),
 			Description: "How many nodes must be Ready and able to take Pods. Defaults to 0.",
 		},
 	},
-	Blocks: []gate.Block{kubernetesBlock, {
+	Blocks: []schema.Block{kubernetesBlock, {
 		Name: "permission", Repeated: true,
 		Description: "Something that the connection's identity must be allowed to do.",
-		Attributes: []gate.Attribute{
+		Attributes: []schema.Attribute{
 			{Name: "verb", Required: true, Description: "Such as `get`, `list`, `create` or `*`."},
 			{Name: "group", Check: checkAPIGroup, Description: "The API group, such as `apps`, or `*`. Defaults to the core group."},
 			{Name: "resource", Required: true, Description: "The lower-case plural, such as `deployments` or `pods/log`, or `*`."},

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/kube/objects"
 )
 
@@ -12,7 +13,7 @@ var kubeGoneGate = definition[kubeTargetArgs, struct{}]{
 	PollInterval: kubePollInterval,
 	OnDestroy:    true,
 	Attributes:   kubeTargetAttributes,
-	Blocks:       []gate.Block{kubernetesBlock},
+	Blocks:       []schema.Block{kubernetesBlock},
 	Bind:         bindKubeGone,
 }
 

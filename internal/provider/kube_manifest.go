@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/kube/manifest"
 	"terraform-provider-readiness/internal/kube/objects"
@@ -22,19 +23,19 @@ var kubeManifestGate = definition[kubeManifestArgs, struct{}]{
 	Name:         "kube_manifest",
 	Description:  "Waits until every object of a manifest exists and is ready. It applies nothing.",
 	PollInterval: kubePollInterval,
-	Attributes: []gate.Attribute{
+	Attributes: []schema.Attribute{
 		{
-			Name: "yaml", Required: true, Sensitive: true, SecretParts: manifest.Secrets, Check: gate.Parses(objects.ReadManifest),
+			Name: "yaml", Required: true, Sensitive: true, SecretParts: manifest.Secrets, Check: schema.Parses(objects.ReadManifest),
 			Description: "Any number of YAML or JSON documents, as `kubectl apply` takes them and `helm template` prints them.",
 		},
 		{Name: "namespace", Check: emptyOr(kube.CheckNamespace), Description: "The namespace of objects that name none. Defaults to `default`."},
 		{
-			Name: "match_fields", Kind: gate.Bool, Role: gate.Tuning,
+			Name: "match_fields", Kind: schema.Bool, Role: schema.Tuning,
 			Description: "By default each object must have the fields that the YAML sets, except containers' `resources` and what a controller has taken over. " +
 				"`true` compares those too, and `false` compares nothing.",
 		},
 	},
-	Blocks: []gate.Block{kubernetesBlock, manifestRuleBlock},
+	Blocks: []schema.Block{kubernetesBlock, manifestRuleBlock},
 	Validate: func(args kubeManifestArgs) error {
 		if len(args.Rules) == 0 {
 			return nil
@@ -48,7 +49,7 @@ var kubeManifestGate = definition[kubeManifestArgs, struct{}]{
 func (a kubeManifestArgs) manifest() (objects.Manifest, error) {
 	parsed, err := objects.ReadManifest(a.YAML)
 	if err != nil {
-		return objects.Manifest{}, gate.On("yaml", err)
+		return objects.Manifest{}, schema.On("yaml", err)
 	}
 	return withRules(objects.Manifest{Objects: parsed, Namespace: a.Namespace, MatchFields: a.comparison()}, a.Rules)
 }

@@ -6,6 +6,7 @@ import (
 
 	"terraform-provider-readiness/internal/expr"
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/kube/objects"
 )
 
@@ -27,21 +28,21 @@ var kubeObjectGate = definition[kubeObjectArgs, kubeObjectOutputs]{
 	Name:         "kube_object",
 	Description:  "Waits until a Kubernetes object, or every object that a selector matches, is ready. The object, its namespace and its CRD may all come later.",
 	PollInterval: kubePollInterval,
-	Attributes: slices.Concat(kubeTargetAttributes, kubeRuleAttributes, []gate.Attribute{
+	Attributes: slices.Concat(kubeTargetAttributes, kubeRuleAttributes, []schema.Attribute{
 		{
-			Name: "min_count", Kind: gate.Int, CheckInt: gate.Between(0, objects.MaxMatches), ConflictsWith: []string{"name"},
+			Name: "min_count", Kind: schema.Int, CheckInt: schema.Between(0, objects.MaxMatches), ConflictsWith: []string{"name"},
 			Description: "How many objects the selectors must match. Defaults to 1.",
 		},
 		{
-			Name: "outputs", Public: hidden, Kind: gate.StringMap, Check: gate.Parses(expr.Object.Compile),
+			Name: "outputs", Public: hidden, Kind: schema.StringMap, Check: schema.Parses(expr.Object.Compile),
 			Description: "CEL expressions over `object`, by name. The gate waits until each has a value. With selectors, `object` is the first match.",
 		},
-		{Name: "values", Kind: gate.StringMap, Role: gate.Output, KeysFrom: "outputs", Description: "The value of each of `outputs`; a list or a map is JSON. Empty for a Secret."},
-		{Name: "sensitive_values", Kind: gate.StringMap, Role: gate.Output, KeysFrom: "outputs", Sensitive: true, Description: "In place of `values` for a Secret."},
-		{Name: "ip", Role: gate.Output, Description: "The IP address of a load balancer Service, an Ingress or a Gateway, or null."},
-		{Name: "hostname", Role: gate.Output, Description: "The host name of a load balancer Service, an Ingress or a Gateway, or null."},
+		{Name: "values", Kind: schema.StringMap, Role: schema.Output, KeysFrom: "outputs", Description: "The value of each of `outputs`; a list or a map is JSON. Empty for a Secret."},
+		{Name: "sensitive_values", Kind: schema.StringMap, Role: schema.Output, KeysFrom: "outputs", Sensitive: true, Description: "In place of `values` for a Secret."},
+		{Name: "ip", Role: schema.Output, Description: "The IP address of a load balancer Service, an Ingress or a Gateway, or null."},
+		{Name: "hostname", Role: schema.Output, Description: "The host name of a load balancer Service, an Ingress or a Gateway, or null."},
 	}),
-	Blocks:   []gate.Block{kubernetesBlock},
+	Blocks:   []schema.Block{kubernetesBlock},
 	Validate: validateKubeObject,
 	WhenSkipped: func(args kubeObjectArgs) (kubeObjectArgs, bool) {
 		args.kubeRuleArgs = kubeRuleArgs{ReadyWhen: "true"}
@@ -54,7 +55,7 @@ var kubeObjectGate = definition[kubeObjectArgs, kubeObjectOutputs]{
 
 func validateKubeObject(args kubeObjectArgs) error {
 	if args.Name == "" && args.LabelSelector == nil && args.FieldSelector == nil {
-		return gate.On("name", errors.New(`set name, label_selector or field_selector; label_selector = "" selects every object of the kind`))
+		return schema.On("name", errors.New(`set name, label_selector or field_selector; label_selector = "" selects every object of the kind`))
 	}
 	return nil
 }
@@ -64,7 +65,7 @@ func bindKubeObject(e *env, args kubeObjectArgs) (gate.Subject[kubeObjectOutputs
 	rule, ruleErr := args.rule()
 	outputs, outputsErr := compileOutputs(expr.Object, args.Outputs)
 	err = errors.Join(err, ruleErr, outputsErr)
-	wanted := objects.Objects{Target: target, MinCount: int(gate.Or(args.MinCount, 1)), Rule: rule, Outputs: outputs}
+	wanted := objects.Objects{Target: target, MinCount: int(schema.Or(args.MinCount, 1)), Rule: rule, Outputs: outputs}
 	if err != nil {
 		return gate.Subject[kubeObjectOutputs]{}, err
 	}

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"terraform-provider-readiness/internal/expr"
-	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/kube/manifest"
 	"terraform-provider-readiness/internal/kube/objects"
@@ -25,16 +25,16 @@ type kubeRuleArgs struct {
 	FailedWhen string            `tfsdk:"failed_when"`
 }
 
-var kubeRuleAttributes = []gate.Attribute{
+var kubeRuleAttributes = []schema.Attribute{
 	{
-		Name: "conditions", Kind: gate.StringMap, Check: checkConditionStatus,
+		Name: "conditions", Kind: schema.StringMap, Check: checkConditionStatus,
 		Description: "Conditions that must have a status, as in `{ Available = \"True\" }`. They replace the built-in rules.",
 	},
 	{
-		Name: "ready_when", Public: hidden, Check: gate.Parses(expr.Object.CompileBool),
+		Name: "ready_when", Public: hidden, Check: schema.Parses(expr.Object.CompileBool),
 		Description: "A CEL expression over `object` that must be true. It replaces the built-in rules; a field that is not there yet means pending.",
 	},
-	{Name: "failed_when", Public: hidden, Check: gate.Parses(expr.Object.CompileBool), Description: "A CEL expression over `object` that fails the gate when it is true."},
+	{Name: "failed_when", Public: hidden, Check: schema.Parses(expr.Object.CompileBool), Description: "A CEL expression over `object` that fails the gate when it is true."},
 }
 
 func checkConditionStatus(value string) error {
@@ -64,11 +64,11 @@ type manifestRuleArgs struct {
 }
 
 // manifestRuleBlock is the rule block of the gates that wait for a manifest's objects.
-var manifestRuleBlock = gate.Block{
+var manifestRuleBlock = schema.Block{
 	Name: "rule", Repeated: true,
 	Description: "When some of the objects are ready, in place of the built-in rules. " +
 		"If several rules apply to an object, one with a `name` wins, and then one with a `namespace`.",
-	Attributes: slices.Concat([]gate.Attribute{
+	Attributes: slices.Concat([]schema.Attribute{
 		{
 			Name: "kind", Required: true, Check: checkRuleKind,
 			Description: "The kind and its API group, as in `Deployment.apps` or `Certificate.cert-manager.io`. A core kind has no group, as in `Service`.",
@@ -76,12 +76,12 @@ var manifestRuleBlock = gate.Block{
 		{Name: "name", Check: kube.CheckName, Description: "Applies the rule only to the object with this name."},
 		{Name: "namespace", Check: emptyOr(kube.CheckNamespace), Description: "Applies the rule only to objects in this namespace."},
 		{
-			Name: "ignore_fields", Kind: gate.Strings, Check: manifest.CheckFieldPath,
+			Name: "ignore_fields", Kind: schema.Strings, Check: manifest.CheckFieldPath,
 			Description: "Paths that are not compared with the manifest, for fields that a mutating webhook changes, as in `[\"spec.template.spec.containers.image\"]`. " +
 				"The paths of all rules that apply to an object are skipped.",
 		},
 	}, kubeRuleAttributes),
-	Rule: gate.NewRule(func(rule manifestRuleArgs) error {
+	Rule: schema.NewRule(func(rule manifestRuleArgs) error {
 		if len(rule.Conditions) == 0 && rule.ReadyWhen == "" && rule.FailedWhen == "" && rule.IgnoreFields == nil {
 			return errors.New("a rule needs conditions, ready_when, failed_when or ignore_fields")
 		}
@@ -90,7 +90,7 @@ var manifestRuleBlock = gate.Block{
 }
 
 func checkRuleKind(kind string) error {
-	if kube.CheckKind(schema.ParseGroupKind(kind).Kind) != nil || strings.ContainsAny(kind, "/ \t\r\n") {
+	if kube.CheckKind(kubeschema.ParseGroupKind(kind).Kind) != nil || strings.ContainsAny(kind, "/ \t\r\n") {
 		return fmt.Errorf(`%q is not a kind and its group, such as "Deployment.apps"`, kind)
 	}
 	return nil
@@ -106,10 +106,10 @@ func withRules(wanted objects.Manifest, rules []manifestRuleArgs) (objects.Manif
 		}
 		readiness, err := args.rule()
 		rule := objects.ManifestRule{
-			Kind: schema.ParseGroupKind(args.Kind), Name: kube.TrimName(args.Name.ValueString()), Namespace: args.Namespace.ValueString(),
+			Kind: kubeschema.ParseGroupKind(args.Kind), Name: kube.TrimName(args.Name.ValueString()), Namespace: args.Namespace.ValueString(),
 			UserRule: readiness, IgnoreFields: args.IgnoreFields,
 		}
-		errs = append(errs, gate.On(fmt.Sprintf("rule.%d", i), cmp.Or(gate.On("kind", wanted.CheckRule(rule)), err)))
+		errs = append(errs, schema.On(fmt.Sprintf("rule.%d", i), cmp.Or(schema.On("kind", wanted.CheckRule(rule)), err)))
 		wanted.Rules = append(wanted.Rules, rule)
 	}
 	return wanted, errors.Join(errs...)

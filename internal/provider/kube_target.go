@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/kube/objects"
 )
@@ -20,8 +21,8 @@ type kubeTargetArgs struct {
 	FieldSelector *string         `tfsdk:"field_selector"`
 }
 
-var kubeTargetAttributes = []gate.Attribute{
-	{Name: "api_version", Required: true, Check: gate.Parses(kube.ParseAPIVersion), Description: "Such as `v1` or `apps/v1`."},
+var kubeTargetAttributes = []schema.Attribute{
+	{Name: "api_version", Required: true, Check: schema.Parses(kube.ParseAPIVersion), Description: "Such as `v1` or `apps/v1`."},
 	{Name: "kind", Required: true, Check: kube.CheckKind, Description: "Such as `Deployment`."},
 	{
 		Name: "namespace", Check: emptyOr(kube.CheckNamespace),
@@ -32,19 +33,19 @@ var kubeTargetAttributes = []gate.Attribute{
 		Name: "label_selector", Check: objects.CheckLabelSelector,
 		Description: "Selects objects by label, as in `app=web,tier in (a,b)`. An empty one selects all.",
 	},
-	{Name: "field_selector", Check: gate.Parses(kube.ParseFieldSelector), Description: "Selects objects by field, as in `status.phase!=Succeeded`."},
+	{Name: "field_selector", Check: schema.Parses(kube.ParseFieldSelector), Description: "Selects objects by field, as in `status.phase!=Succeeded`."},
 }
 
 func (a kubeTargetArgs) bind(e *env) (*kube.Client, objects.Target, error) {
 	client, err := e.kubeClient(a.Kubernetes)
 	version, versionErr := kube.ParseAPIVersion(a.APIVersion)
-	fields, fieldsErr := kube.ParseFieldSelector(gate.Or(a.FieldSelector, ""))
+	fields, fieldsErr := kube.ParseFieldSelector(schema.Or(a.FieldSelector, ""))
 	target := objects.Target{Kind: version.WithKind(a.Kind), Name: kube.TrimName(a.Name), Selection: kube.Selection{
 		Namespace: a.Namespace,
-		Labels:    strings.TrimSpace(gate.Or(a.LabelSelector, "")),
+		Labels:    strings.TrimSpace(schema.Or(a.LabelSelector, "")),
 		Fields:    fields,
 	}}
-	return client, target, errors.Join(err, gate.On("api_version", versionErr), gate.On("field_selector", fieldsErr))
+	return client, target, errors.Join(err, schema.On("api_version", versionErr), schema.On("field_selector", fieldsErr))
 }
 
 // targetSubject sets a gate's ID, its name in messages and its check timeout. The caller adds the probes.

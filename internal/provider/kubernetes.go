@@ -3,7 +3,7 @@ package provider
 import (
 	"strings"
 
-	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/kube/connection"
 )
@@ -39,17 +39,17 @@ type execArgs struct {
 }
 
 // kubernetesBlock is the same in the provider block and on every gate.
-var kubernetesBlock = gate.Block{
+var kubernetesBlock = schema.Block{
 	Name: "kubernetes",
 	Description: "A connection to a cluster: through `gke`, a kubeconfig, `config_command` or `host`. A `kubernetes` block on a gate replaces the provider's. They are not merged. " +
 		"The `KUBE_*` variables apply only to the provider's block.",
-	Attributes: []gate.Attribute{
+	Attributes: []schema.Attribute{
 		{
 			Name: "config_path", ConflictsWith: notWithGKE, Check: setting("config_path", connection.ParseConfigPath),
 			Description: "The path of a kubeconfig. It is read at each check, so the same apply may write it. Or `KUBE_CONFIG_PATH`.",
 		},
 		{
-			Name: "config_paths", Kind: gate.Strings, ConflictsWith: notWithGKE, Check: setting("config_paths", connection.ParseConfigPath),
+			Name: "config_paths", Kind: schema.Strings, ConflictsWith: notWithGKE, Check: setting("config_paths", connection.ParseConfigPath),
 			Description: "Paths of kubeconfigs, merged as kubectl merges them. Or `KUBE_CONFIG_PATHS`.",
 		},
 		{
@@ -70,7 +70,7 @@ var kubernetesBlock = gate.Block{
 			Description: "The text of a kubeconfig.",
 		},
 		{
-			Name: "config_command", Kind: gate.Strings, Public: hidden, ConflictsWith: notWithGKE,
+			Name: "config_command", Kind: schema.Strings, Public: hidden, ConflictsWith: notWithGKE,
 			Description: "A program and its arguments that prints a kubeconfig, such as `[\"aws\", \"eks\", \"update-kubeconfig\", \"--name\", \"prod\", \"--dry-run\"]`. " +
 				"It runs with no shell when a request first needs it, and again after a connection failure. If it fails, the gate keeps waiting.",
 		},
@@ -87,38 +87,38 @@ var kubernetesBlock = gate.Block{
 			Description: "The name that the server's certificate must have, if not the host's. Or `KUBE_TLS_SERVER_NAME`.",
 		},
 		{
-			Name: "insecure", Kind: gate.Bool, ConflictsWith: notWithGKE,
+			Name: "insecure", Kind: schema.Bool, ConflictsWith: notWithGKE,
 			Description: "Do not verify the server's certificate. Or `KUBE_INSECURE`.",
 		},
 		{
-			Name: "token", Role: gate.Credential, Sensitive: true, ConflictsWith: notWithGKE, Check: setting("token", connection.ParseToken),
+			Name: "token", Role: schema.Credential, Sensitive: true, ConflictsWith: notWithGKE, Check: setting("token", connection.ParseToken),
 			Description: "A bearer token. Or `KUBE_TOKEN`.",
 		},
 		{
-			Name: "client_certificate", Role: gate.Credential, ConflictsWith: notWithGKE, Check: setting("client_certificate", input.ParseCertificates),
+			Name: "client_certificate", Role: schema.Credential, ConflictsWith: notWithGKE, Check: setting("client_certificate", input.ParseCertificates),
 			Description: "A client certificate, as PEM or base64 of PEM. Or `KUBE_CLIENT_CERT_DATA`.",
 		},
 		{
-			Name: "client_key", Role: gate.Credential, Sensitive: true, ConflictsWith: notWithGKE, Check: setting("client_key", input.ParsePrivateKey),
+			Name: "client_key", Role: schema.Credential, Sensitive: true, ConflictsWith: notWithGKE, Check: setting("client_key", input.ParsePrivateKey),
 			Description: "Its key, as PEM or base64 of PEM. Or `KUBE_CLIENT_KEY_DATA`.",
 		},
 		proxyURLAttribute(setting("proxy_url", input.ParseProxy),
 			"An `http://`, `https://` or `socks5://` proxy to reach the API server through. Or `KUBE_PROXY_URL`. Defaults to `HTTPS_PROXY`."),
 	},
-	Blocks: []gate.Block{gkeConnectionBlock, {
+	Blocks: []schema.Block{gkeConnectionBlock, {
 		Name:          "exec",
-		Role:          gate.Credential,
+		Role:          schema.Credential,
 		ConflictsWith: notWithGKE,
 		Description:   "A program that prints credentials. It gets no terminal, and runs again when they expire or are refused.",
-		Attributes: []gate.Attribute{
+		Attributes: []schema.Attribute{
 			{
 				Name: "api_version", Required: true,
 				Check:       setting("api_version", func(version string) (string, error) { return version, connection.CheckExecAPIVersion(version) }),
 				Description: "`client.authentication.k8s.io/v1` or `client.authentication.k8s.io/v1beta1`.",
 			},
 			{Name: "command", Required: true, Description: "The program."},
-			{Name: "args", Kind: gate.Strings, Description: "Its arguments."},
-			{Name: "env", Kind: gate.StringMap, Sensitive: true, Description: "More environment variables for it."},
+			{Name: "args", Kind: schema.Strings, Description: "Its arguments."},
+			{Name: "env", Kind: schema.StringMap, Sensitive: true, Description: "More environment variables for it."},
 		},
 	}},
 }

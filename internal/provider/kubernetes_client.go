@@ -9,7 +9,7 @@ import (
 	"os"
 	"slices"
 
-	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/kube/connection"
 )
@@ -31,11 +31,11 @@ func (e *env) kubeClient(own *kubernetesArgs) (*kube.Client, error) {
 		if errors.Is(err, connection.ErrNoConnection) {
 			err = errors.New("the block names no cluster: give it gke, config_path, config_command or host, or remove it to use the provider's")
 		} else if invalid, ok := errors.AsType[*connection.SettingError](err); ok {
-			err = gate.On(invalid.Name, invalid)
+			err = schema.On(invalid.Name, invalid)
 		}
-		return client, gate.On("kubernetes", err)
+		return client, schema.On("kubernetes", err)
 	}
-	client, err := e.connect(gate.Or(e.providerKubernetes(), kubernetesArgs{}), os.Getenv)
+	client, err := e.connect(schema.Or(e.providerKubernetes(), kubernetesArgs{}), os.Getenv)
 	switch {
 	case err == nil:
 		e.cluster.fromProvider = true
@@ -68,7 +68,7 @@ func (e *env) connect(args kubernetesArgs, getenv func(string) string) (*kube.Cl
 	if args.GKE != nil {
 		api, name, err := e.gkeCluster(*args.GKE)
 		if err != nil {
-			return nil, gate.On("gke", err)
+			return nil, schema.On("gke", err)
 		}
 		args.ProxyURL = cmp.Or(args.ProxyURL, getenv("KUBE_PROXY_URL"))
 		return shareClient(e, args, func() (connection.Source, error) { return newGKESource(api, name, args.GKE.Endpoint, args.ProxyURL) })

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/gcp"
 	"terraform-provider-readiness/internal/gcp/compute"
 	"terraform-provider-readiness/internal/gcp/resourcename"
@@ -28,9 +29,9 @@ type networkPeeringOut struct {
 var networkPeeringGate = definition[networkPeeringArgs, networkPeeringOut]{
 	Name:        "network_peering",
 	Description: "Waits until a VPC peering, such as that of private services access, is `ACTIVE` and no peering or route operation is in progress on either network.",
-	Attributes: []gate.Attribute{
+	Attributes: []schema.Attribute{
 		{
-			Name: "network", Required: true, Check: gate.Parses(compute.ParsePeeredNetwork),
+			Name: "network", Required: true, Check: schema.Parses(compute.ParsePeeredNetwork),
 			Description: "The network's id, self link or name. Or the id of a `google_service_networking_connection` or a `google_compute_network_peering`, which names the peering too.",
 		},
 		projectAttribute,
@@ -43,15 +44,15 @@ var networkPeeringGate = definition[networkPeeringArgs, networkPeeringOut]{
 			Description: "The network at the other end, as an id, self link or name. A bare name is in the project of `network`.",
 		},
 		{
-			Name: "reserved_ranges", Kind: gate.Strings, Check: gate.Parses(compute.ParseRange),
+			Name: "reserved_ranges", Kind: schema.Strings, Check: schema.Parses(compute.ParseRange),
 			Description: "Ranges that the private services connection must list, each the name or id of a `google_compute_global_address`.",
 		},
 		{
-			Name: "wait_for_operations", Kind: gate.Bool,
+			Name: "wait_for_operations", Kind: schema.Bool,
 			Description: "Also wait until no peering or route operation is in progress on the network or its peer. Default `true`.",
 		},
-		{Name: "peering_name", Role: gate.Output, Description: "The name of the peering."},
-		{Name: "peer_network_id", Role: gate.Output, Description: "The id of the network at the other end."},
+		{Name: "peering_name", Role: schema.Output, Description: "The name of the peering."},
+		{Name: "peer_network_id", Role: schema.Output, Description: "The id of the network at the other end."},
 	},
 	// A check makes up to three Compute reads, so ten gates make up to 670 reads a minute. The quota is 1,500.
 	PollInterval:  3 * time.Second,
@@ -67,16 +68,16 @@ var networkPeeringGate = definition[networkPeeringArgs, networkPeeringOut]{
 func (a networkPeeringArgs) peeredNetwork() (compute.PeeredNetwork, error) {
 	parsed, err := compute.ParsePeeredNetwork(a.Network)
 	if err != nil {
-		return parsed, gate.On("network", err)
+		return parsed, schema.On("network", err)
 	}
 	if a.Name != "" && parsed.Peering != "" && a.Name != parsed.Peering {
-		return parsed, gate.On("name", fmt.Errorf("the id in network is that of peering %q, not %q: leave name out", parsed.Peering, a.Name))
+		return parsed, schema.On("name", fmt.Errorf("the id in network is that of peering %q, not %q: leave name out", parsed.Peering, a.Name))
 	}
 	if parsed.Peering = cmp.Or(a.Name, parsed.Peering); parsed.Peering != "" || a.PeerNetwork != "" {
 		return parsed, nil
 	}
 	if parsed.Producer != "" {
-		return parsed, gate.On("name", fmt.Errorf("%s chooses the name of its peering: set name to the peering attribute of the google_service_networking_connection", parsed.Producer))
+		return parsed, schema.On("name", fmt.Errorf("%s chooses the name of its peering: set name to the peering attribute of the google_service_networking_connection", parsed.Producer))
 	}
 	parsed.Peering = compute.ServicesPeering
 	return parsed, nil
@@ -87,9 +88,9 @@ func (a networkPeeringArgs) probe(google *gcp.Client) (compute.PeeringProbe, err
 	if err != nil {
 		return compute.PeeringProbe{}, err
 	}
-	probe := compute.PeeringProbe{Client: google, Name: parsed.Peering, WaitForOperations: gate.Or(a.WaitForOperations, true)}
+	probe := compute.PeeringProbe{Client: google, Name: parsed.Peering, WaitForOperations: schema.Or(a.WaitForOperations, true)}
 	if probe.Network, err = parsed.Network.Resolve(resourcename.Place{Project: a.Project}, google.Defaults()); err != nil {
-		return probe, gate.On("network", err)
+		return probe, schema.On("network", err)
 	}
 	if a.PeerNetwork != "" {
 		if probe.Peer, err = resourcename.Parse(a.PeerNetwork, resourcename.Networks); err == nil {
@@ -99,7 +100,7 @@ func (a networkPeeringArgs) probe(google *gcp.Client) (compute.PeeringProbe, err
 			err = fmt.Errorf("%s cannot peer with itself: pass the id of the network at the other end", probe.Network)
 		}
 		if err != nil {
-			return probe, gate.On("peer_network", err)
+			return probe, schema.On("peer_network", err)
 		}
 	}
 	probe.Ranges, err = parseEach("reserved_ranges", a.ReservedRanges, compute.ParseRange)

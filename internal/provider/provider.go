@@ -18,6 +18,7 @@ import (
 	"terraform-provider-readiness/internal/gate"
 	"terraform-provider-readiness/internal/gate/caller"
 	"terraform-provider-readiness/internal/gate/progress"
+	"terraform-provider-readiness/internal/gate/schema"
 )
 
 // Address is the provider's source address, for Terraform and OpenTofu alike.
@@ -33,20 +34,20 @@ type providerArgs struct {
 
 const progressFormatVariable = "READINESS_PROGRESS_FORMAT"
 
-var progressFormatAttribute = gate.Attribute{
-	Name: "progress_format", Role: gate.Tuning, Check: gate.OneOf(progress.FormatText, progress.FormatJSON),
+var progressFormatAttribute = schema.Attribute{
+	Name: "progress_format", Role: schema.Tuning, Check: schema.OneOf(progress.FormatText, progress.FormatJSON),
 	Description: "`text` (default), or `json` for one object a line. Or `" + progressFormatVariable + "`.",
 }
 
-var providerBlock = gate.Block{
+var providerBlock = schema.Block{
 	Description: "Gates that block until a thing really works, so that `depends_on` means available.",
-	Attributes: []gate.Attribute{{
-		Name: "progress_file", Role: gate.Tuning,
+	Attributes: []schema.Attribute{{
+		Name: "progress_file", Role: schema.Tuning,
 		Description: "A file that gets a line whenever a gate's reason changes, and each minute while it does not. " +
 			"`/dev/stderr` and `/dev/stdout` mean the CLI's own, on Linux; `/dev/tty` is the terminal; `/dev/null` turns the lines off. " +
 			"Or `READINESS_PROGRESS_FILE`. Default: the CLI's standard error, once a wait has lasted 10 seconds.",
 	}, progressFormatAttribute},
-	Blocks: []gate.Block{googleBlock, kubernetesBlock, gate.DefaultsBlock},
+	Blocks: []schema.Block{googleBlock, kubernetesBlock, gate.DefaultsBlock},
 }
 
 type readiness struct{ version string }
@@ -81,12 +82,12 @@ func (p *readiness) Configure(ctx context.Context, req provider.ConfigureRequest
 
 // newHost reads the provider's block and its environment variables. inShell is true for tfready wait.
 func newHost(ctx context.Context, config tftypes.Value, inShell bool) (*host, diag.Diagnostics) {
-	args, diags := gate.Decode[providerArgs](ctx, providerBlock, config)
+	args, diags := schema.Decode[providerArgs](ctx, providerBlock, config)
 	variables, err := gate.ReadVariables(os.Getenv)
-	diags.Append(gate.Invalid(err)...)
+	diags.Append(schema.Invalid(err)...)
 	format := cmp.Or(args.ProgressFormat, os.Getenv(progressFormatVariable), progress.FormatText)
 	if err := progressFormatAttribute.Check(format); err != nil {
-		diags.Append(gate.Invalid(fmt.Errorf("%s: %w", progressFormatVariable, err))...)
+		diags.Append(schema.Invalid(fmt.Errorf("%s: %w", progressFormatVariable, err))...)
 	}
 	providerBlock.AddSecrets(config)
 	shared := &settings{
@@ -99,7 +100,7 @@ func newHost(ctx context.Context, config tftypes.Value, inShell bool) (*host, di
 	return &host{
 		NewEnv:          func() *env { return &env{settings: shared} },
 		Progress:        progress.ForCLI(cmp.Or(args.ProgressFile, os.Getenv("READINESS_PROGRESS_FILE")), format, cli),
-		Defaults:        gate.Or(args.Defaults, gate.Defaults{}),
+		Defaults:        schema.Or(args.Defaults, gate.Defaults{}),
 		DefaultsUnknown: !gate.DefaultsBlock.FullyKnownIn(config),
 		Variables:       variables,
 		Parallelism:     cli.Parallelism(),

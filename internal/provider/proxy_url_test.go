@@ -6,7 +6,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/input"
 )
 
@@ -26,7 +26,7 @@ func TestEveryProxyURLIsSensitive(t *testing.T) {
 }
 
 func TestMessagesHideAProxysPasswordAndKeepItsAddress(t *testing.T) {
-	block := gate.Block{Attributes: []gate.Attribute{proxyURLAttribute(nil, "")}}
+	block := schema.Block{Attributes: []schema.Attribute{proxyURLAttribute(nil, "")}}
 	object := tftypes.Object{AttributeTypes: map[string]tftypes.Type{"proxy_url": tftypes.String}}
 	for _, url := range []string{"plain-proxy.test:3128", "http://me:pass%40word-1@proxy.test:3128"} {
 		block.AddSecrets(tftypes.NewValue(object, map[string]tftypes.Value{"proxy_url": tftypes.NewValue(tftypes.String, url)}))

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"strings"
 
-	"terraform-provider-readiness/internal/gate"
 	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/input"
 	"terraform-provider-readiness/internal/netprobe"
@@ -28,19 +27,19 @@ type requestArgs struct {
 	ProxyURL         string            `tfsdk:"proxy_url"`
 }
 
-var requestAttributes = []gate.Attribute{
+var requestAttributes = []schema.Attribute{
 	{
-		Name: "request_headers", Kind: gate.StringMap, Role: gate.Credential, Sensitive: true,
-		CheckKey: netprobe.CheckHeaderName, Check: gate.Parses(netprobe.ParseHeaderValue),
+		Name: "request_headers", Kind: schema.StringMap, Role: schema.Credential, Sensitive: true,
+		CheckKey: netprobe.CheckHeaderName, Check: schema.Parses(netprobe.ParseHeaderValue),
 		Description: "Headers to send, `Host` included. They are kept in state.",
 	},
 	{
-		Name: "request_headers_wo", Kind: gate.StringMap, Role: gate.Credential, Sensitive: true, WriteOnly: true,
-		CheckKey: netprobe.CheckHeaderName, Check: gate.Parses(netprobe.ParseHeaderValue),
+		Name: "request_headers_wo", Kind: schema.StringMap, Role: schema.Credential, Sensitive: true, WriteOnly: true,
+		CheckKey: netprobe.CheckHeaderName, Check: schema.Parses(netprobe.ParseHeaderValue),
 		Description: "More headers, which are kept out of plan and state and may be ephemeral. Needs Terraform or OpenTofu 1.11, and `on_refresh = \"skip\"`.",
 	},
 	{
-		Name: "google_id_token_audience", Role: gate.Credential, Public: schema.AllPublic, Check: filled(checkAudience),
+		Name: "google_id_token_audience", Role: schema.Credential, Public: schema.AllPublic, Check: filled(checkAudience),
 		Description: "Send a Google identity token for this audience, from the provider's `google` credentials: a Cloud Run service's URL, or an IAP client ID.",
 	},
 	{
@@ -48,23 +47,23 @@ var requestAttributes = []gate.Attribute{
 		Description: "The certificates to trust in place of the system's, as PEM or base64 of PEM.",
 	},
 	{
-		Name: "client_cert_pem", Role: gate.Credential, Check: filled(parsesValue(input.ParseCertificates)),
+		Name: "client_cert_pem", Role: schema.Credential, Check: filled(parsesValue(input.ParseCertificates)),
 		Description: "A client certificate, as PEM or base64 of PEM.",
 	},
 	{
-		Name: "client_key_pem", Role: gate.Credential, Sensitive: true, Check: filled(parsesValue(input.ParsePrivateKey)),
+		Name: "client_key_pem", Role: schema.Credential, Sensitive: true, Check: filled(parsesValue(input.ParsePrivateKey)),
 		Description: "The key of `client_cert_pem`. It is kept in state.",
 	},
-	{Name: "insecure", Kind: gate.Bool, Description: "Accept any certificate. Default `false`."},
+	{Name: "insecure", Kind: schema.Bool, Description: "Accept any certificate. Default `false`."},
 	{
-		Name: "connect_to", Check: filled(gate.Parses(netprobe.ParseAddress)),
+		Name: "connect_to", Check: filled(schema.Parses(netprobe.ParseAddress)),
 		Description: "A `host` or `host:port` to connect to in place of the target. The `Host` header and the name checked in the certificate stay the target's.",
 	},
-	proxyURLAttribute(emptyOr(gate.Parses(netprobe.ParseProxy)),
+	proxyURLAttribute(emptyOr(schema.Parses(netprobe.ParseProxy)),
 		"An `http://`, `https://` or `socks5://` proxy. Default: `HTTPS_PROXY` or `HTTP_PROXY`, then `ALL_PROXY`, except for the hosts in `NO_PROXY`."),
 }
 
-// parsesValue is gate.Parses for the parsers of package input, whose errors need a subject.
+// parsesValue is schema.Parses for the parsers of package input, whose errors need a subject.
 func parsesValue(parse func(string) ([]byte, error)) func(string) error {
 	return func(text string) error {
 		if _, err := parse(text); err != nil {
@@ -86,15 +85,15 @@ func (a requestArgs) client() (netprobe.Client, error) {
 	client := netprobe.Client{Header: http.Header{}, Insecure: a.Insecure}
 	switch {
 	case a.Insecure && a.CACertPEM != "":
-		return client, gate.On("insecure", errors.New("with insecure, ca_cert_pem would not be checked: remove one of them"))
+		return client, schema.On("insecure", errors.New("with insecure, ca_cert_pem would not be checked: remove one of them"))
 	case a.ClientCertPEM != "" && a.ClientKeyPEM == "":
-		return client, gate.On("client_cert_pem", errors.New("a client certificate needs client_key_pem"))
+		return client, schema.On("client_cert_pem", errors.New("a client certificate needs client_key_pem"))
 	case a.ClientCertPEM == "" && a.ClientKeyPEM != "":
-		return client, gate.On("client_key_pem", errors.New("a client key needs client_cert_pem"))
+		return client, schema.On("client_key_pem", errors.New("a client key needs client_cert_pem"))
 	case a.ClientKeyPEM != "":
 		pair, err := input.ParseKeyPair(input.PEM(a.ClientCertPEM), input.PEM(a.ClientKeyPEM))
 		if err != nil {
-			return client, gate.On("client_key_pem", fmt.Errorf("the value %w", err))
+			return client, schema.On("client_key_pem", fmt.Errorf("the value %w", err))
 		}
 		client.Certificates = []tls.Certificate{pair}
 	}
@@ -105,11 +104,11 @@ func (a requestArgs) client() (netprobe.Client, error) {
 	err := errors.Join(
 		parseInto(&client.ConnectTo, "connect_to", a.ConnectTo, netprobe.ParseAddress),
 		parseInto(&client.Proxy, "proxy_url", a.ProxyURL, netprobe.ParseProxy),
-		gate.On("request_headers", addHeaders(client.Header, a.RequestHeaders)),
-		gate.On("request_headers_wo", addHeaders(client.Header, a.RequestHeadersWO)),
+		schema.On("request_headers", addHeaders(client.Header, a.RequestHeaders)),
+		schema.On("request_headers_wo", addHeaders(client.Header, a.RequestHeadersWO)),
 	)
 	if err == nil && a.IDTokenAudience != "" && client.Header.Values("Authorization") != nil {
-		err = gate.On("google_id_token_audience", errors.New("the token is sent as the Authorization header, which is already set: remove one of them"))
+		err = schema.On("google_id_token_audience", errors.New("the token is sent as the Authorization header, which is already set: remove one of them"))
 	}
 	return client, err
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"terraform-provider-readiness/internal/gate"
+	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/netprobe"
 )
 
@@ -23,10 +24,10 @@ var tcpGate = definition[tcpArgs, struct{}]{
 	Name:         "tcp",
 	Description:  "Waits until a TCP port accepts connections.",
 	PollInterval: time.Second,
-	Attributes: []gate.Attribute{
-		{Name: "host", Required: true, Check: gate.Parses(netprobe.ParseHost), Description: "A name or an IP address."},
-		{Name: "port", Kind: gate.Int, Required: true, CheckInt: gate.Between(1, 65535), Description: "The port."},
-		proxyURLAttribute(emptyOr(gate.Parses(netprobe.ParseProxy)),
+	Attributes: []schema.Attribute{
+		{Name: "host", Required: true, Check: schema.Parses(netprobe.ParseHost), Description: "A name or an IP address."},
+		{Name: "port", Kind: schema.Int, Required: true, CheckInt: schema.Between(1, 65535), Description: "The port."},
+		proxyURLAttribute(emptyOr(schema.Parses(netprobe.ParseProxy)),
 			"An `http://`, `https://` or `socks5://` proxy to connect through. Default: `ALL_PROXY`, except for the hosts in `NO_PROXY`."),
 	},
 	Bind: bindTCP,

@@ -105,7 +105,7 @@ func interruption(history track.History[*result]) string {
 	for _, event := range history.Events {
 		switch {
 		case event.Value == nil:
-			return event.Ref.String() + " is no longer among the matches"
+			return event.String() + " is no longer among the matches"
 		case event.Value.verdict.State != wait.Ready:
 			return "for a moment, " + event.Value.String()
 		}

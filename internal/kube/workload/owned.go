@@ -139,7 +139,7 @@ func (d *Diagnosis) inspectOwned(ctx context.Context, client *kube.Client, relat
 }
 
 func ownedFinding(o Object, verdict wait.Verdict) *finding {
-	text := o.Ref.String() + ": " + verdict.Reason
+	text := o.String() + ": " + verdict.Reason
 	problem := status.PodProblem{Key: text, Text: text, Hint: verdict.Hint, NeedsFix: verdict.Has(wait.NeedsFix), Vague: o.eventsMayExplain}
 	return &finding{PodProblem: problem, uid: o.UID, claims: o.claims, count: 1}
 }
