@@ -100,7 +100,7 @@ func (p *Probe) check(ctx context.Context, checkObjects checkObjects) (Deployed,
 		return Deployed{}, verdict
 	}
 
-	if err := p.observe(ctx, newest); err != nil {
+	if err := p.observe(ctx, h, newest); err != nil {
 		return Deployed{}, wait.VerdictOf(err)
 	}
 	if p.observer != nil {
@@ -139,7 +139,7 @@ func (p *Probe) judgeRecords(ctx context.Context, h history, newest *record) wai
 }
 
 // observe makes sure that the observer is one for the objects of r, as the cluster serves them now.
-func (p *Probe) observe(ctx context.Context, r *record) error {
+func (p *Probe) observe(ctx context.Context, h history, r *record) error {
 	cannotCheck := func(err error) error {
 		return wait.Failedf("the manifest of revision %d cannot be checked: %v", r.Revision, err).Because(wait.NeedsFix).Err(err)
 	}
@@ -157,10 +157,14 @@ func (p *Probe) observe(ctx context.Context, r *record) error {
 	if err != nil || p.observer != nil || len(p.contents.objects) == 0 {
 		return err
 	}
+	changes, err := p.specChanges(ctx, h, r)
+	if err != nil {
+		return err
+	}
 	wanted, err := p.release.WithRules(objects.Manifest{
-		Objects: p.contents.objects,
-		// Flux can store a record in another namespace than the one that it installs into.
-		Namespace: cmp.Or(r.Namespace, p.release.Namespace),
+		Objects:   p.contents.objects,
+		Namespace: p.namespaceOf(r),
+		Helm:      changes,
 		MissingHint: "Helm installed the missing objects, so something has deleted them since. The next upgrade of the release creates them again. " +
 			"The helm provider plans one only if the release's configuration changes.",
 	})
@@ -171,3 +175,6 @@ func (p *Probe) observe(ctx context.Context, r *record) error {
 	p.observer.WakeThrough(p.wake)
 	return nil
 }
+
+// namespaceOf returns where a revision installs. Flux can store the record in another namespace.
+func (p *Probe) namespaceOf(r *record) string { return cmp.Or(r.Namespace, p.release.Namespace) }

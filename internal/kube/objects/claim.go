@@ -2,6 +2,7 @@ package objects
 
 import (
 	"context"
+	"net/http"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,16 +24,27 @@ var (
 // adjust makes such a claim ready if a CronJob mounts it and no Pod does. A gate on one object has no
 // manifest, so it has no other way to tell that no Pod is about to be created.
 func (o Objects) adjust(ctx context.Context, client *kube.Client, live *unstructured.Unstructured, verdict wait.Verdict) wait.Verdict {
-	if !awaitsFirstConsumer(live, o.Rule, verdict) || !bindsLate(ctx, client, live) {
+	if !awaitsFirstConsumer(live, o.Rule, verdict) {
 		return verdict
 	}
-	if scheduled, _ := anyMounts(ctx, client, cronJobs, live, "spec", "jobTemplate", "spec", "template", "spec"); !scheduled {
-		return verdict
+	if late, err := bindsLate(ctx, client, live); !late {
+		return warnIfForbidden(verdict, err, "get on storageclasses")
+	}
+	if scheduled, err := anyMounts(ctx, client, cronJobs, live, "spec", "jobTemplate", "spec", "template", "spec"); !scheduled {
+		return warnIfForbidden(verdict, err, "list on cronjobs")
 	}
 	if mounted, err := anyMounts(ctx, client, kube.Pods, live, "spec"); mounted || err != nil {
-		return verdict
+		return warnIfForbidden(verdict, err, "list on pods")
 	}
 	return idleClaim()
+}
+
+// warnIfForbidden adds the missing permission to the verdict on a pending claim, if err is a 403.
+func warnIfForbidden(verdict wait.Verdict, err error, permission string) wait.Verdict {
+	if kube.StatusOf(err).Code != http.StatusForbidden {
+		return verdict
+	}
+	return verdict.Warnf("A permission is missing, so the gate cannot tell whether a pending claim only waits for its first Pod. Grant %s.", permission)
 }
 
 // anyMounts reports whether an object of a resource mounts the claim in its Pod spec, which is at path.
@@ -57,11 +69,14 @@ func awaitsFirstConsumer(object *unstructured.Unstructured, rule status.UserRule
 		object.GetAnnotations()["volume.kubernetes.io/selected-node"] == ""
 }
 
-// bindsLate reports whether the claim's StorageClass has WaitForFirstConsumer. It is false if that cannot
-// be read.
-func bindsLate(ctx context.Context, client *kube.Client, claim *unstructured.Unstructured) bool {
-	class, err := client.Get(ctx, storageClasses, "", kube.StringAt(claim.Object, "spec", "storageClassName"))
-	return err == nil && kube.StringAt(class.Object, "volumeBindingMode") == "WaitForFirstConsumer"
+// bindsLate reports whether the claim's StorageClass has WaitForFirstConsumer.
+func bindsLate(ctx context.Context, client *kube.Client, claim *unstructured.Unstructured) (bool, error) {
+	name := kube.StringAt(claim.Object, "spec", "storageClassName")
+	if name == "" {
+		return false, nil
+	}
+	class, err := client.Get(ctx, storageClasses, "", name)
+	return err == nil && kube.StringAt(class.Object, "volumeBindingMode") == "WaitForFirstConsumer", err
 }
 
 // startsPodWith reports whether an object is a Pod that mounts the claim, or creates one at once.

@@ -23,17 +23,19 @@ type judge struct {
 	// firstReadDone says that the objects have been read at least once.
 	firstReadDone bool
 	related       *relatedObjects
+	// helm is empty unless the objects are those of a release.
+	helm map[ObjectID]status.HelmHistory
 	// schemas holds a schemaRead for each custom kind whose CRD the current check has read.
 	schemas sync.Map
-	// expectStatus holds the kinds that are known to get a status, which are not looked up again.
+	// expectStatus holds a schemaRead for the kinds that are known to get a status, which are not looked up again.
 	expectStatus sync.Map
 	// served holds the CRDs whose kind has answered during this wait.
 	served sync.Map
 }
 
 type schemaRead struct {
-	schema status.Schema
-	failed bool
+	schema            status.Schema
+	failed, forbidden bool
 }
 
 func (j *judge) beginCheck(mode checkMode) {
@@ -63,6 +65,10 @@ func (j *judge) result(ctx context.Context, resource kube.Resource, rule status.
 		known = j.readSchema(ctx, resource)
 	}
 	j.evaluate(ctx, r, rule, object, known.schema)
+	if known.forbidden && r.verdict.State == wait.Pending {
+		r.verdict = r.verdict.Warnf("Permission to read the CustomResourceDefinition of %s is missing, so the gate cannot tell whether that kind ever gets a status. "+
+			"Grant get on customresourcedefinitions.", resource.GroupKind())
+	}
 	switch {
 	case known.failed, ctx.Err() != nil:
 		r.refetch = track.ByPolling
@@ -91,6 +97,7 @@ func (j *judge) result(ctx context.Context, resource kube.Resource, rule status.
 // evaluate sets r's verdict, and reads the other objects that the rule asks for.
 func (j *judge) evaluate(ctx context.Context, r *result, rule status.UserRule, object *unstructured.Unstructured, known status.Schema) {
 	facts := status.Facts{Schema: known, Related: map[status.Reference]status.Reading{}}
+	facts.Helm = j.helm[ObjectID{Kind: r.Resource.GroupKind(), Namespace: r.Namespace, Name: r.Name}]
 	if wait.PolicyOf(ctx).Timeout > 0 { // A single check cannot wait for a status to be written again.
 		facts.Now = j.client.Now()
 	}
@@ -112,10 +119,10 @@ func (j *judge) evaluate(ctx context.Context, r *result, rule status.UserRule, o
 
 // readSchema finds out from a kind's CRD whether its objects get a status.
 func (j *judge) readSchema(ctx context.Context, resource kube.Resource) schemaRead {
-	if _, expected := j.expectStatus.Load(resource.GroupVersionKind); expected {
-		return schemaRead{schema: status.SchemaWithStatus}
+	cached, expected := j.expectStatus.Load(resource.GroupVersionKind)
+	if !expected {
+		cached, _ = j.schemas.Load(resource.GroupVersionKind)
 	}
-	cached, _ := j.schemas.Load(resource.GroupVersionKind)
 	read, ok := cached.(schemaRead)
 	if ok {
 		return read
@@ -124,13 +131,14 @@ func (j *judge) readSchema(ctx context.Context, resource kube.Resource) schemaRe
 	if err == nil {
 		read.schema = status.SchemaOf(definition.Object, resource.Version)
 	} else {
-		read.failed = !kube.IsMissing(err) && kube.StatusOf(err).Code != http.StatusForbidden
+		read.forbidden = kube.StatusOf(err).Code == http.StatusForbidden
+		read.failed = !kube.IsMissing(err) && !read.forbidden
 	}
 	if resource.HasStatus && !read.failed && read.schema == status.SchemaUnknown {
 		read.schema = status.SchemaWithStatus
 	}
 	if read.schema == status.SchemaWithStatus {
-		j.expectStatus.Store(resource.GroupVersionKind, true)
+		j.expectStatus.Store(resource.GroupVersionKind, read)
 	}
 	j.schemas.Store(resource.GroupVersionKind, read)
 	return read

@@ -11,6 +11,7 @@ import (
 
 	"terraform-provider-readiness/internal/kube"
 	"terraform-provider-readiness/internal/kube/manifest"
+	"terraform-provider-readiness/internal/kube/status"
 	"terraform-provider-readiness/internal/kube/track"
 	"terraform-provider-readiness/internal/wait"
 )
@@ -27,9 +28,17 @@ type Manifest struct {
 	MatchFields manifest.Comparison
 	// MissingHint, if set, is the advice for an object that does not exist.
 	MissingHint string
+	// Helm is what a release's records say about its objects.
+	Helm map[ObjectID]status.HelmHistory
 
 	// clusterScoped has the kinds that the server has said to have no namespaces.
 	clusterScoped map[schema.GroupKind]bool
+}
+
+// ObjectID names an object at any API version. Namespace is empty for a kind that has none.
+type ObjectID struct {
+	Kind            schema.GroupKind
+	Namespace, Name string
 }
 
 // ReadManifest reads a manifest, and checks that each object can be asked for.
@@ -51,7 +60,7 @@ func ReadManifest(text string) ([]manifest.Object, error) {
 
 // Observe returns the Observer for one wait.
 func (m Manifest) Observe(client *kube.Client) *Observer[struct{}] {
-	j := &judge{client: client}
+	j := &judge{client: client, helm: m.Helm}
 	m.clusterScoped = map[schema.GroupKind]bool{}
 	var kinds []track.Kind[*result]
 	byKind := map[schema.GroupVersionKind][]manifest.Object{}

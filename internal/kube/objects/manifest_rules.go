@@ -106,8 +106,12 @@ func (m Manifest) adjust(ctx context.Context, client *kube.Client, wanted manife
 			return match
 		}
 	}
-	if awaitsFirstConsumer(live, m.ruleFor(wanted, namespace), verdict) && !m.needsClaim(live) && bindsLate(ctx, client, live) {
-		return idleClaim()
+	if awaitsFirstConsumer(live, m.ruleFor(wanted, namespace), verdict) && !m.needsClaim(live) {
+		late, err := bindsLate(ctx, client, live)
+		if late {
+			return idleClaim()
+		}
+		return warnIfForbidden(verdict, err, "get on storageclasses")
 	}
 	return verdict
 }

@@ -31,6 +31,7 @@ func byConvention(o object) wait.Verdict {
 	e.readConditions(o, o.conditions())
 	e.readFields(o)
 	e.readParts(o)
+	e.readTargets(o)
 	switch {
 	case e.failedReason != "":
 		return wait.Verdict{State: wait.Failed, Reason: e.failedReason}

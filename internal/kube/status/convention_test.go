@@ -53,6 +53,18 @@ var conventions = table{
 		{only("Running=True:Successful"), ready, ""},
 		{atTwo + `status: {conditions: [{type: Valid, status: "True", observedGeneration: 1}]}`, pending, "generation 1"},
 
+		// Current and wanted values.
+		{`status: {replicas: 3, readyReplicas: 3, currentRevision: a, updateRevision: b}`, pending, "currentRevision is a, and updateRevision is b"},
+		{`status: {replicas: 3, readyReplicas: 3, currentRevision: b, updateRevision: b}`, ready, ""},
+		{`spec: {updateStrategy: {partition: 1}}, status: {replicas: 3, readyReplicas: 3, currentRevision: a, updateRevision: b}`, ready, ""},
+		{`spec: {updateStrategy: {type: OnDelete}}, status: {replicas: 3, readyReplicas: 3, currentRevision: a, updateRevision: b}`, ready, ""},
+		{`status: {state: ready, currentVersion: "1", targetVersion: "2"}`, pending, "targetVersion is 2"},
+		{isReady + `version: "1.20", desiredVersion: "1.2"}`, pending, "desiredVersion"},
+		{isReady + `currentReplicas: 3, desiredReplicas: 2}`, pending, "desiredReplicas"},
+		{isReady + `installedVersion: v8.0.32, desiredVersion: "8.0"}`, ready, ""},
+		{isReady + `currentVersion: "1", targetVersion: "", updateVersion: "2"}`, ready, ""},
+		{isReady + `currentUtilization: 10, targetUtilization: 80}`, ready, ""},
+
 		// Histories.
 		{only("Ready=True", "Ready=False"), pending, ""},
 		{`status: {conditions: [{type: Ready, status: "True", lastTransitionTime: "2"}, {type: Ready, status: "False", lastTransitionTime: "1"}]}`, ready, ""},

@@ -3,14 +3,9 @@ package status
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"terraform-provider-readiness/internal/wait"
 )
-
-// statusWriteTime is how long a controller is given to write a status after a change of the spec.
-// One that has nothing new to say need not write at all.
-const statusWriteTime = 30 * time.Second
 
 // unlessDeletedOrStale calls judge only if the object is not being deleted, and its status describes its
 // current spec. Neither an old success nor an old failure may end a wait.
@@ -105,53 +100,4 @@ func hasObservedGeneration(value any) bool {
 		}
 	}
 	return false
-}
-
-// statusWriteDue returns how much longer to wait for a status that names no generation and was written before
-// the last change of the spec. It returns 0 if there is nothing to wait for.
-//
-// Kubernetes' own kinds are left out. Those that name no generation, such as Ingress and
-// CustomResourceDefinition, keep their status through a change.
-func (o object) statusWriteDue(now time.Time) time.Duration {
-	if now.IsZero() || o.generation <= 1 || IsBuiltInGroup(o.group) || o.namesGeneration() {
-		return 0
-	}
-	spec, status := o.lastWrites()
-	if status.IsZero() || !spec.After(status) {
-		return 0
-	}
-	return max(0, spec.Add(statusWriteTime).Sub(now))
-}
-
-// lastWrites returns when the spec and the status were last written, in whole seconds, by metadata.managedFields.
-func (o object) lastWrites() (spec, status time.Time) {
-	for entry := range o.each("metadata", "managedFields") {
-		at := timeAt(entry, "time")
-		owned := entry.child("fieldsV1")
-		throughStatus := entry.text("subresource") == "status"
-		if (throughStatus || owned.has("f:status")) && at.After(status) {
-			status = at
-		}
-		if !throughStatus && ownsSpec(owned) && at.After(spec) {
-			spec = at
-		}
-	}
-	return spec, status
-}
-
-// ownsSpec reports whether a manager may own a field that counts toward the generation. Some kinds keep
-// those at the top level, and have no spec.
-func ownsSpec(owned fields) bool {
-	for name := range owned {
-		if name != "f:metadata" && name != "f:status" {
-			return true
-		}
-	}
-	return len(owned) == 0
-}
-
-func awaitsStatusWrite(due time.Duration) wait.Verdict {
-	verdict := wait.Pendingf("its status was written before the last change of its spec; waiting up to %s for its controller to write it again", statusWriteTime)
-	verdict.Pacing.RecheckAfter = min(due, statusWriteTime)
-	return verdict
 }

@@ -36,6 +36,10 @@ func TestAStatusWrittenBeforeTheSpecIsHeldBack(t *testing.T) {
 	statusAt := func(at int) string { return strings.Replace(wrote(at, "status"), "{", "{subresource: status, ", 1) }
 	changed := written(2, statusAt(0), wrote(10, "spec"))
 	good := only("Ready=True")
+	// conditionAt is an entry that owns one field of the Ready condition.
+	conditionAt := func(at int, field string) string {
+		return strings.Replace(statusAt(at), `"f:status": {}`, `"f:status": {"f:conditions": {'k:{"type":"Ready"}': {"f:`+field+`": {}}}}`, 1)
+	}
 	for name, test := range map[string]struct {
 		kind, fields string
 		rule         status.UserRule
@@ -50,6 +54,8 @@ func TestAStatusWrittenBeforeTheSpecIsHeldBack(t *testing.T) {
 		"a clock that is behind":   {widget, changed + good, status.UserRule{}, second(0), pending, 30 * time.Second},
 		"no write came":            {widget, changed + good, status.UserRule{}, second(40), ready, 0},
 		"written again":            {widget, written(2, statusAt(0), statusAt(11), wrote(10, "spec")) + good, status.UserRule{}, second(12), ready, 0},
+		"a new manager's Ready":    {widget, written(2, conditionAt(0, "type"), conditionAt(11, "status"), wrote(10, "spec")) + good, status.UserRule{}, second(12), ready, 0},
+		"only a new message":       {widget, written(2, conditionAt(0, "status"), conditionAt(11, "message"), wrote(10, "spec")) + good, status.UserRule{}, second(12), pending, 28 * time.Second},
 		"in the same second":       {widget, written(2, statusAt(10), wrote(10, "spec")) + good, status.UserRule{}, second(12), ready, 0},
 		"only a finalizer":         {widget, written(2, statusAt(5), wrote(0, "spec"), wrote(10, "metadata")) + good, status.UserRule{}, second(12), ready, 0},
 		"one entry owns both":      {widget, written(2, statusAt(0), wrote(10, "spec", "status")) + good, status.UserRule{}, second(12), ready, 0},

@@ -16,6 +16,8 @@ type Facts struct {
 	// Now is the time by the API server's clock. It is zero for a single check, which cannot wait for
 	// a controller to write a status again.
 	Now time.Time
+	// Helm is set for an object of a release.
+	Helm HelmHistory
 }
 
 // Reference names other objects that a rule needs, at whichever version the server prefers.
@@ -36,6 +38,14 @@ func (r Reference) String() string {
 	default:
 		return wait.OneLine(r.Kind + " " + r.Namespace + "/" + r.Name)
 	}
+}
+
+// verb is the permission that it takes to read the objects.
+func (r Reference) verb() string {
+	if r.Namespace == "" || r.Name == "" {
+		return "list"
+	}
+	return "get"
 }
 
 // Reading is the answer to a Reference.
@@ -92,7 +102,7 @@ func (r *related) judge(ref Reference, own wait.Verdict, use func([]object) wait
 		return wait.Pendingf("waiting to read %s", ref)
 	case reading.Forbidden:
 		return own.Warnf("Permission to read %s is missing, so an object that depends on that was judged by its own status, which may be outdated. "+
-			"Grant get, list and watch on that kind.", ref)
+			"Grant %s and watch on that kind.", ref, ref.verb())
 	case reading.Err != nil:
 		return wait.Pendingf("could not read %s: %s", ref, wait.VerdictOf(reading.Err).Reason)
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"terraform-provider-readiness/internal/expr"
 	"terraform-provider-readiness/internal/wait"
@@ -41,16 +42,22 @@ func (r UserRule) NeedsSchema(content map[string]any) bool {
 // A verdict that can change through time alone has Pacing.RecheckAfter set. If ctx ends first, the verdict is Pending.
 func (r UserRule) Evaluate(ctx context.Context, content map[string]any, facts Facts) (wait.Verdict, []Reference) {
 	o := newObject(content)
-	verdict := r.judge(ctx, content, facts.Schema)
+	own := r.judge(ctx, content, facts.Schema)
+	verdict := own
 	others := related{readings: facts.Related}
 	if r.asksForReady() {
 		verdict = others.revise(o, verdict)
 	}
-	if verdict.State == wait.Pending {
+	if verdict.State == wait.Pending || !o.lacksGeneration() {
 		return verdict, others.needs
 	}
-	if due := o.statusWriteDue(facts.Now); due > 0 && r.restsOnStatus(ctx, o, verdict) {
-		verdict = awaitsStatusWrite(due)
+	last := o.lastChange(facts.Helm)
+	due := last.ended.Add(WriteTime).Sub(facts.Now)
+	if !facts.Now.IsZero() && due > 0 && r.restsOnOldStatus(ctx, o, own, last.began) {
+		return awaitsStatusWrite(last, due), others.needs
+	}
+	if verdict.State == wait.Ready && r.asksForReady() {
+		verdict = o.unlessScaling(verdict)
 	}
 	return verdict, others.needs
 }
@@ -66,11 +73,22 @@ func (r UserRule) asksForReady() bool {
 	return !r.ReplacesBuiltIn()
 }
 
-// restsOnStatus reports whether the object would get another verdict if it had no status.
-func (r UserRule) restsOnStatus(ctx context.Context, o object, verdict wait.Verdict) bool {
-	bare := maps.Clone(o.fields)
-	delete(bare, "status")
-	return len(o.status) > 0 && r.judge(ctx, bare, SchemaWithStatus).State != verdict.State
+// restsOnOldStatus reports whether a verdict needs a part of the status that was written before a time. It also does
+// if the rest gives the same state for another reason, as a backup's success would in place of the Ready condition.
+func (r UserRule) restsOnOldStatus(ctx context.Context, o object, verdict wait.Verdict, since time.Time) bool {
+	judgeWith := func(status map[string]any) wait.Verdict {
+		content := maps.Clone(o.fields)
+		delete(content, "status")
+		if status != nil {
+			content["status"] = status
+		}
+		return r.judge(ctx, content, SchemaWithStatus)
+	}
+	if len(o.status) == 0 || judgeWith(nil).State == verdict.State {
+		return false
+	}
+	recent := judgeWith(o.statusSince(since))
+	return recent.State != verdict.State || recent.Reason != verdict.Reason
 }
 
 // judge first checks whether the object is being deleted or its status is stale, then FailedWhen, then Conditions

@@ -115,7 +115,7 @@ func (d *Diagnosis) inspectPods(ctx context.Context, client *kube.Client, o Obje
 			found := finding{PodProblem: problem, uid: kube.UIDOf(pod), claims: ClaimsOf(pod.Object, "spec")}
 			found.Text = kube.RefOf(kube.Pods, pod).String() + ": " + problem.Text
 			found.ended = o.HasPods() && (pod.GetDeletionTimestamp() != nil || WasGivenUp(pod))
-			found.outdated = o.hasOtherImages(pod)
+			found.outdated = o.hasOtherImages(pod) || o.update.isHeldUpBy(pod)
 			related.uids[found.uid] = true
 			related.claims = append(related.claims, found.claims...)
 			switch first := byKey[problem.Key]; {
@@ -145,6 +145,8 @@ func WasGivenUp(pod *unstructured.Unstructured) bool {
 func (o Object) problemsOf(pod *unstructured.Unstructured) []status.PodProblem {
 	scheduled := kube.StringAt(pod.Object, "spec", "nodeName") != ""
 	switch {
+	case o.owns(pod) && o.update.isHeldUpBy(pod):
+		return oldRevisionProblems(pod)
 	case o.owns(pod):
 		return status.PodProblems(pod.Object)
 	case o.heldByMounts && scheduled && slices.Contains(ClaimsOf(pod.Object, "spec"), o.Name):

@@ -23,6 +23,8 @@ type Object struct {
 	pods labels.Selector
 	// images holds the image of each container in a workload's template, by name.
 	images map[string]string
+	// update is set for a StatefulSet that does not replace a Pod that is not ready.
+	update statefulUpdate
 	// pullFails marks a Pod that cannot get an image.
 	pullFails bool
 	// mayOwn marks a custom object, whose controller may do its work through other objects.
@@ -57,6 +59,9 @@ func ObjectOf(resource kube.Resource, object *unstructured.Unstructured) Object 
 		o.eventsMayExplain = len(problems) > 0 && problems[0].Vague
 		o.claims = ClaimsOf(object.Object, "spec")
 		o.pullFails = len(problems) > 0 && len(failedPulls(object)) > 0
+	case "StatefulSet.apps":
+		o.eventsMayExplain = o.HasPods()
+		o.update = statefulUpdateOf(object)
 	case ClaimKind, "Service", "Ingress.networking.k8s.io":
 		o.eventsMayExplain = true
 	default:
