@@ -156,7 +156,7 @@ func TestSleepsAfterAPIs(t *testing.T) {
 	api := func(name string) string { return strings.Replace(runAPI, `"run.g`, `"`+name+`.g`, 1) }
 	user := func(kind string) string { return block(kind+".it", "depends_on = [time_sleep.it]") }
 	conditional := block("google_project_service.run", `for_each = var.on ? toset(["run.googleapis.com"]) : toset([])`, "service = each.key", "project = var.project") +
-		"variable \"on\" {}\nvariable \"project\" {}\n"
+		"variable \"on\" { default = false }\nvariable \"project\" {}\n"
 	several := block("google_project_service.run", `for_each = toset(["run.googleapis.com", "novel.googleapis.com"])`, "service = each.key")
 	grant := block("google_project_iam_member.it", `member = "serviceAccount:service-${var.number}@gcp-sa-eventarc.iam.gserviceaccount.com"`, "depends_on = [time_sleep.it]")
 	identity := block("google_project_service_identity.it", `service = "eventarc.googleapis.com"`)
@@ -217,7 +217,11 @@ func TestSuggestionsAreComputedTogether(t *testing.T) {
 			"missing-dependency safe", []string{"depends_on = [readiness_google_access.old]"}},
 		"users in another module": {block("module.c", `source = "./c"`) + block("kubernetes_namespace_v1.a", "id = module.c.id"), []string{"c/main.tf", gke + `output "id" { value = google_container_cluster.main.id }`},
 			"ungated-cluster safe", []string{"id = module.c.id depends_on = [module.c]"}},
-		"triggers that are used":  {withValue(`project = time_sleep.it.triggers["project"]`), nil, "sleep safe", []string{`project = readiness_google_access.it.triggers["project"]`}},
+		"triggers that are used":     {withValue(`project = time_sleep.it.triggers["project"]`), nil, "sleep safe", []string{`project = readiness_google_access.it.triggers["project"]`, "triggers = tomap({ for key, value in {"}},
+		"a provisioner on the sleep": {runAPI + block("time_sleep.it", "depends_on = [google_project_service.run]", `provisioner "local-exec" { command = "make" }`), nil, "sleep -", []string{"has a provisioner"}},
+		"a long sleep":               {runAPI + strings.Replace(sleepOnRun, "1m", "1h", 1), nil, "sleep safe", []string{`timeouts { create = "60m" }`}},
+		"a workload that may need what follows": {kubeconfig + `provider "kubernetes" { config_path = "kubeconfig" }` + "\n" + block("kubernetes_deployment_v1.it", "wait_for_rollout = false", `metadata { name = "web" }`) +
+			block("time_sleep.it", "depends_on = [kubernetes_deployment_v1.it]"), nil, "sleep unsafe", []string{"created after the gate"}},
 		"an id that is used":      {withValue("name = time_sleep.it.id"), nil, "sleep -", []string{"that would change"}},
 		"an id that is an output": {runAPI + sleepOnRun + `output "ready" { value = time_sleep.it.id }`, nil, "sleep unsafe", []string{"value = readiness_google_access.it.id"}},
 		"both durations": {network + connection + block("time_sleep.it", `create_duration = "1m"`, `destroy_duration = "2m"`, "depends_on = [google_service_networking_connection.main]"), nil,

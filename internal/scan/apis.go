@@ -79,7 +79,7 @@ func serviceNames(words []string) []string {
 func enabledServices(enablings []*node) (services []string, complete bool) {
 	complete = true
 	for _, n := range enablings {
-		words := servicesOf(n).Strings
+		words := cmp.Or(n.Get("service"), n.Get("activate_apis"), n.Get("services")).TraceAllBranches().Strings
 		if slices.Contains(words, ".googleapis.com") {
 			for i, word := range words {
 				words[i] = word + ".googleapis.com" // The list has short names.

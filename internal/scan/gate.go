@@ -2,8 +2,10 @@ package scan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclwrite"
@@ -36,6 +38,8 @@ type gate struct {
 	services []string
 	// triggers is the change after which the gate has to wait again.
 	triggers string
+	// timeout is how long the wait that the gate replaces could take.
+	timeout time.Duration
 	// lifecycle is the nested block of that name, or "".
 	lifecycle string
 	// after lists the addresses that the gate has to depend on.
@@ -252,7 +256,7 @@ func (g *gate) finish() {
 	if g.triggers != "" {
 		g.set("triggers", g.triggers)
 	}
-	parts := []string{strings.TrimSpace(g.repetition + "\n" + head), strings.Join(g.lines, "\n"), strings.Join(connectionLines, "\n"), g.lifecycle}
+	parts := []string{strings.TrimSpace(g.repetition + "\n" + head), strings.Join(g.lines, "\n"), strings.Join(connectionLines, "\n"), g.timeouts(), g.lifecycle}
 	body := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n") + "\n"
 	if redacted := input.Redact(body); strings.Contains(redacted, input.Redacted) {
 		body = strings.ReplaceAll(redacted, input.Redacted, placeholder)
@@ -269,6 +273,23 @@ func (g *gate) finish() {
 	g.after = slices.DeleteFunc(g.after, func(address string) bool {
 		return !strings.HasPrefix(address, "module.") && slices.ContainsFunc(g.at.In.Referenced(g.references), func(n *node) bool { return n.Address == address })
 	})
+}
+
+// defaultTimeout is that of every gate.
+const defaultTimeout = 20 * time.Minute
+
+// timeouts returns the nested block that gives the gate as much time as the wait had, or "" if the default does.
+func (g *gate) timeouts() string {
+	if g.timeout <= defaultTimeout {
+		return ""
+	}
+	operation := "create"
+	if g.mode == "data" {
+		operation = "read"
+	} else if g.kind == "kube_gone" || g.kind == "compute_unused" {
+		operation = "delete"
+	}
+	return fmt.Sprintf("timeouts {\n%s = \"%dm\"\n}", operation, (g.timeout+time.Minute-1)/time.Minute)
 }
 
 const hasPlaceholder = "the suggestion has a placeholder"

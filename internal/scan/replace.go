@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,6 +20,9 @@ func (a *advice) replaceWait() {
 	wait := a.at
 	a.replaces = true
 	a.resources = usersOf(wait)
+	if isTimeSleep(wait) && wait.Get("provisioner").IsWritten() {
+		a.refuse("the sleep has a provisioner, which a gate would not run")
+	}
 	for _, argument := range wait.Get("lifecycle").Arguments() {
 		if argument.Name != "replace_triggered_by" && argument.Name != "create_before_destroy" {
 			a.refuse("the gate cannot take over the block's " + argument.Name)
@@ -36,8 +40,10 @@ func (a *advice) replaceWait() {
 			g.needsReview("the gate has the " + g.repeats.Repetition() + " of " + g.repeats.Address + ", and not the wait's own")
 		}
 		if triggers := triggersOf(wait); triggers.IsSet() {
-			if g.triggers = g.copy(triggers); g.triggers == "" {
-				g.triggers = quote(placeholder)
+			g.triggers = cmp.Or(g.copy(triggers), quote(placeholder))
+			if triggersAreRead(wait) {
+				// What reads them has to get the map of strings that it got before, or the plan changes it.
+				g.triggers = "tomap({ for key, value in " + g.triggers + " : key => tostring(value) })"
 			}
 		}
 		if replaced := wait.Get("lifecycle", "replace_triggered_by"); replaced.IsWritten() {
@@ -94,8 +100,8 @@ func usersOf(n *node) []*node {
 // checkMentions finds what names a wait, and decides whether it can name the gates instead.
 func (p *planner) checkMentions(c *change) {
 	c.mentions = c.at.Mentions()
-	if c.at.In.Module.TestsMention(c.at.Address) {
-		c.refuse("a test file refers to " + c.at.Address)
+	if c.at.In.Module.OtherFilesMention(c.at.Address) {
+		c.refuse("a test file, or a file that does not parse, refers to " + c.at.Address)
 	}
 	anchor := c.gates[len(c.gates)-1]
 	for _, m := range c.mentions {
@@ -110,9 +116,7 @@ func (p *planner) checkMentions(c *change) {
 		case c.at.Kind == "module" || anchor.mode != "resource" || len(attribute) > 0 && !sameRepetition(anchor.repeats, c.at):
 			c.refuse(m.By.Address + " uses a value of " + c.at.Address)
 		case len(attribute) > 0 && attribute[0] == "triggers" && c.at.Get("triggers").IsSet():
-			if !holdsOnlyText(c.at.Get("triggers")) {
-				c.needsReview("the gate's triggers keep their types, which were text for " + m.By.Address)
-			}
+			// The gate has the same triggers.
 		case m.Argument == "lifecycle" && len(attribute) == 0 && sameRepetition(anchor.repeats, c.at):
 			c.needsReview(m.By.Address + " is replaced whenever the gate is")
 		case len(attribute) == 0 && !sameRepetition(anchor.repeats, c.at) || len(attribute) > 0 && attribute[0] != "id" || isUsed(m.By):
@@ -126,12 +130,8 @@ func (p *planner) checkMentions(c *change) {
 	}
 }
 
-// holdsOnlyText reports whether no value of an object is known to be a number or a bool.
-func holdsOnlyText(object config.Value) bool {
-	return !slices.ContainsFunc(object.Arguments(), func(a config.Argument) bool {
-		_, known := a.Value.Literal()
-		return known && !strings.HasPrefix(a.Value.Resolved().Text(), `"`) && !strings.HasPrefix(a.Value.Resolved().Text(), "var.")
-	})
+func triggersAreRead(wait *node) bool {
+	return slices.ContainsFunc(wait.Mentions(), func(m config.Mention) bool { return slices.Contains(m.Rest, "triggers") })
 }
 
 // isUsed reports whether, in any instance, the value of a block reaches anything but outputs and depends_on.

@@ -109,6 +109,8 @@ func (s script) word(g *gate, word string) string {
 type expectation struct {
 	// goal is set if the loop goes by the exit status of the command, or of its pipeline.
 	goal shell.Goal
+	// conditionID is the Condition of the command that decides.
+	conditionID int
 	// filter is the command that its output is piped to, or nil.
 	filter *shell.Command
 	// The output has to be one of equals, none of differs, or not empty.
@@ -120,7 +122,7 @@ type expectation struct {
 
 // expectationOf returns what a command's loop needs of it. ok is false if the loop does not go by that command.
 func expectationOf(c *shell.Command) (e expectation, ok bool) {
-	e = expectation{goal: c.Goal, filter: c.Next, unclear: c.Next != nil && c.Next.Next != nil}
+	e = expectation{goal: c.Goal, conditionID: c.Condition, filter: c.Next, unclear: c.Next != nil && c.Next.Next != nil}
 	if c.Loop == nil {
 		return expectation{goal: shell.Success, filter: c.Next}, true
 	}
@@ -129,7 +131,7 @@ func expectationOf(c *shell.Command) (e expectation, ok bool) {
 		if i < 0 || test.Goal == 0 {
 			continue
 		}
-		ok = true
+		ok, e.conditionID = true, test.Condition
 		switch args, holds := test.Args, test.Goal == shell.Success; {
 		case test.Name == "echo" && test.Next != nil && e.filter == nil:
 			e.goal, e.filter = test.Goal, test.Next

@@ -75,7 +75,7 @@ func (s script) kubectlGates(c *shell.Command, e expectation) (gates []*gate) {
 		return nil
 	case file != "":
 		g := s.kubectlGate("kube_manifest", line)
-		path := s.word(g, file)
+		path := s.path(g, file)
 		if path == "" || verb == "get" || s.OnDestroy || s.Remote || !strings.HasSuffix(file, "ml") || strings.Contains(file, "://") || !isUsual(line.Get("--for")) {
 			return nil
 		}
@@ -141,6 +141,9 @@ func (s script) objectGate(line shell.Line, e expectation, kind, name string) *g
 		g.set("namespace", s.word(g, namespace))
 	} else if name == "" && !line.Has("-A", "--all-namespaces") {
 		g.set("namespace", `"default"`)
+	}
+	if !line.Has("-n", "--namespace", "-A", "--all-namespaces") && len(g.kubernetes) > 0 && strings.HasPrefix(g.kubernetes[0], "config_path") {
+		g.needsReview("the gate looks in the namespace default, and kubectl in that of the kubeconfig's context")
 	}
 	if selector := line.Get("-l", "--selector"); name != "" {
 		g.set("name", s.word(g, name))
@@ -257,9 +260,27 @@ func (s script) kubectlGate(kind string, line shell.Line) *gate {
 	if kubeconfig == "" {
 		g.needsReview("the gate reads ~/.kube/config, and not KUBECONFIG")
 	}
-	s.addConnection(g, "config_path", cmp.Or(kubeconfig, "~/.kube/config"))
+	g.kubernetes = append(g.kubernetes, "config_path = "+cmp.Or(s.path(g, cmp.Or(kubeconfig, "~/.kube/config")), quote(placeholder)))
 	s.addConnection(g, "config_context", context)
 	return g
+}
+
+// path returns HCL for a file that a command names, as seen from where Terraform runs, or "".
+func (s script) path(g *gate, word string) string {
+	text, workingDir := s.word(g, word), s.Provisioner.Get("working_dir")
+	changesFolder := slices.ContainsFunc(s.Commands, func(c *shell.Command) bool { return c.Name == "cd" })
+	switch {
+	case text == "" || strings.ContainsAny(word[:1], "/~") || !changesFolder && !workingDir.IsSet():
+		return text
+	case changesFolder || strings.HasPrefix(word, "__value") || g.copy(workingDir) == "":
+		g.needsReview("the gate reads its file from Terraform's folder, and the script runs in another")
+		return text
+	}
+	folder := g.copy(workingDir)
+	if _, known := workingDir.Literal(); known && strings.HasPrefix(folder, `"`) && !strings.Contains(folder, "?") {
+		return strings.TrimSuffix(folder, `"`) + "/" + text[1:]
+	}
+	return `"${` + folder + "}/" + text[1:]
 }
 
 func (s script) addConnection(g *gate, name, word string) {

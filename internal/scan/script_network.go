@@ -93,7 +93,7 @@ func (s script) expectResponse(g *gate, c *shell.Command, line shell.Line, e exp
 	switch {
 	case e.onlySuccess() && (c.Name == "wget" || line.Has("-f", "--fail") && line.Has("-L", "--location")):
 	case e.onlySuccess() && line.Has("-f", "--fail"):
-		g.set("status_codes", "range(200, 400)")
+		g.set("status_codes", "[200, 202, 204, 301, 302, 303, 307, 308]") // Without -L, a redirect is a success.
 	case e.onlySuccess():
 		g.set("status_codes", anyStatus)
 	case printsCode && e.filter == nil && !e.unclear && len(e.equals) > 0:

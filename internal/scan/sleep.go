@@ -119,6 +119,12 @@ func adviseOnSleep(n *node, onDestroy bool) advice {
 		return a
 	}
 	a.gates = gates
+	for _, g := range gates {
+		g.timeout = duration(n.Get("create_duration"))
+		if onDestroy {
+			g.timeout = duration(n.Get("destroy_duration"))
+		}
+	}
 	a.message = tooShortOrLong + "Put this in its place, and point what depends on the sleep at it."
 	if unchecked = append(unchecked, skipped...); len(unchecked) > 0 {
 		a.needsReview("no gate checks " + addresses(unchecked) + ", so keep the sleep if it is also for that")

@@ -163,6 +163,7 @@ func (s fixedSleep) objectGate(c *node) *gate {
 		return g.unsafe(mayNeedLater).set("yaml", yaml).setIf("namespace", c.Get("override_namespace"))
 	case hasStatus(c) && strings.Contains(c.Get("metadata", "annotations").Trace().Text, "exposed_ports"):
 		g.kind = "gke_neg"
+		g.needsReview(mayNeedLater)
 		g.setIf("namespace", c.Get("metadata", "namespace")).set("service", g.copy(c.Get("metadata", "name")))
 		return g.set("port", cmp.Or(g.copy(c.Get("spec", "port", "port")), "1 # "+placeholder))
 	case isWorkload(c):
@@ -170,7 +171,7 @@ func (s fixedSleep) objectGate(c *node) *gate {
 		if waits, _ := c.Get("wait_for_rollout").Literal(); waits != "false" {
 			g.needsReview("the provider already waits for the rollout, so the sleep may be for something else")
 		}
-		return g
+		return g.unsafe(mayNeedLater)
 	case hasStatus(c):
 		return g.unsafe(mayNeedLater).object(c)
 	case isAddOnsModule(c):
@@ -243,10 +244,8 @@ func (s fixedSleep) releaseGate(release *node) *gate {
 	g := releaseGate(s.at, release)
 	if waits, _ := release.Get("wait").Literal(); waits != "false" {
 		g.needsReview("Helm already waits for the release, so the sleep may be for something else")
-	} else if len(s.users) > 0 {
-		g.needsReview(mayNeedLater)
 	}
-	return g
+	return g.unsafe(mayNeedLater)
 }
 
 // teardownGates returns the gates that replace a sleep on destroy. Such a sleep gives the resources

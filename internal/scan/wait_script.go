@@ -1,12 +1,10 @@
 package scan
 
 import (
-	"cmp"
+	"maps"
 	"slices"
 	"strings"
-	"time"
 
-	"terraform-provider-readiness/internal/scan/config"
 	"terraform-provider-readiness/internal/scan/shell"
 )
 
@@ -62,6 +60,14 @@ func (s script) advise(waits []scriptWait) advice {
 	if len(polls) < len(waits) {
 		a.needsReview("the script also sleeps for a fixed time")
 	}
+	if slices.ContainsFunc(polls, func(w scriptWait) bool { return w.first.Conditional }) {
+		a.refuse("the script waits only in some cases")
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Variables)) {
+		if changesConnections().MatchString(name) {
+			a.refuse("the script sets " + name + ", which the gate would not get")
+		}
+	}
 	if s.mayGiveUp(polls) {
 		a.needsReview("a gate fails the apply where the script may give up and pass")
 	}
@@ -74,7 +80,11 @@ func (s script) advise(waits []scriptWait) advice {
 	return a
 }
 
-var writesKubeconfig = pattern(` (get-credentials|update-kubeconfig|use-context)\b`)
+var (
+	writesKubeconfig = pattern(` (get-credentials|update-kubeconfig|use-context)\b`)
+	// changesConnections matches the variables by which curl, kubectl or a cloud's program connects in another way.
+	changesConnections = pattern(`^((?i:(https?|all|no)_proxy)|HOME|(CURL|SSL|CLOUDSDK|KUBERNETES)_\w+|GOOGLE_APPLICATION_CREDENTIALS|AWS_(PROFILE|\w*ACCESS_KEY\w*))$`)
+)
 
 // keepOtherCommands completes the advice on a block that does more than wait. start is where its first wait is.
 func (s script) keepOtherCommands(a *advice, start *shell.Command) {
@@ -113,12 +123,16 @@ func (s script) mayGiveUp(polls []scriptWait) bool {
 	stops := slices.ContainsFunc(s.Commands, stopsOnError)
 	return slices.ContainsFunc(polls, func(w scriptWait) bool {
 		if w.loop == nil {
-			return w.first.Conditional || w.first.Tested && !fails || !stops && w.first != s.Commands[len(s.Commands)-1]
+			return w.first.Tested && !fails || !stops && w.first != s.Commands[len(s.Commands)-1]
 		}
 		counts := !w.loop.Open || slices.ContainsFunc(w.loop.Commands, func(c *shell.Command) bool {
 			return c.Name == "test" && slices.ContainsFunc(c.Args, func(arg string) bool { return slices.Contains([]string{"-lt", "-le", "-gt", "-ge"}, arg) })
 		})
-		return w.first.Conditional || counts && !fails
+		// A test of something other than a command's output, such as a file, is another way out of the loop.
+		hasOtherEnd := slices.ContainsFunc(w.loop.Commands, func(c *shell.Command) bool {
+			return c.Name == "test" && c.Goal != 0 && len(c.Args) > 0 && slices.Contains([]string{"-f", "-e", "-d", "-s"}, c.Args[0])
+		})
+		return counts && !fails || hasOtherEnd
 	})
 }
 
@@ -128,18 +142,9 @@ func (s script) adviseOnSleep() advice {
 	if s.Varies && len(a.gates) > 0 {
 		a.needsReview("the gate also waits where the script would not sleep")
 	}
-	for _, c := range s.Commands {
-		if !isSleep(c) || len(c.Args) == 0 {
-			continue
-		}
-		length := c.Args[len(c.Args)-1]
-		if marker := config.Marker().FindString(length); marker != "" {
-			value, _ := s.Value(marker).Literal()
-			length = strings.Replace(length, marker, value, 1)
-		}
-		withUnit, _ := time.ParseDuration(length)
-		seconds, _ := time.ParseDuration(length + "s")
-		a.slept += cmp.Or(withUnit, seconds)
+	a.slept = s.sleepTime(s.Commands)
+	for _, g := range a.gates {
+		g.timeout = a.slept
 	}
 	if len(a.gates) > 0 {
 		a.saved = a.slept
@@ -156,11 +161,19 @@ const maxGates = 50
 
 // gates returns the gates for some waits. complete is false if a wait checks something that none of them does.
 func (s script) gates(waits []scriptWait) (gates []*gate, complete bool) {
+	// Of several waits in the branches of a script that does nothing else, one may be enough.
+	if len(waits) > 1 && onlyWaits(s.at) && slices.ContainsFunc(waits, func(w scriptWait) bool { return w.first.Conditional }) {
+		return nil, false
+	}
 	complete = true
 	for _, w := range waits {
 		commands := []*shell.Command{w.first}
 		if w.loop != nil {
 			commands = w.loop.Commands
+		}
+		if hasAlternatives(commands) {
+			complete = false
+			continue
 		}
 		decided := false
 		for _, c := range commands {
@@ -172,8 +185,10 @@ func (s script) gates(waits []scriptWait) (gates []*gate, complete bool) {
 				continue
 			}
 			found := s.gatesFor(c, e)
-			decided, complete = true, complete && len(found) > 0
+			// A read inside a branch of the loop also depends on that branch's condition.
+			decided, complete = true, complete && len(found) > 0 && c.Conditional == w.first.Conditional
 			for _, g := range found {
+				g.timeout = s.timeLimit(w)
 				if !slices.ContainsFunc(gates, func(other *gate) bool { return other.kind == g.kind && slices.Equal(other.lines, g.lines) }) {
 					gates = append(gates, g)
 				}
@@ -182,6 +197,17 @@ func (s script) gates(waits []scriptWait) (gates []*gate, complete bool) {
 		complete = complete && decided && len(gates) <= maxGates
 	}
 	return gates[:min(len(gates), maxGates)], complete
+}
+
+// hasAlternatives reports whether a loop ends on either of two reads. Gates would need both.
+func hasAlternatives(commands []*shell.Command) bool {
+	var conditions []int
+	for _, c := range commands {
+		if e, decides := expectationOf(c); decides && isReader(c) {
+			conditions = append(conditions, e.conditionID)
+		}
+	}
+	return len(slices.Compact(conditions)) > 1
 }
 
 // gatesFor returns the gates that check what a command and its loop do, or nil.

@@ -111,8 +111,8 @@ func gateText(g *gate, owner *change, replaced map[*config.Block]*change) string
 func (w *writer) replaceWait(c *change, blocks []string) {
 	span := spanOf(c.at)
 	text := strings.Join(append(c.at.Comments(), strings.Join(blocks, "\n\n")), "\n")
-	if rest := span.File.Text[span.End:]; text == "" {
-		span.End += min(len(rest)-len(bytes.TrimLeft(rest, "\n")), 2)
+	if text == "" && bytes.HasSuffix(span.File.Text[:span.Start], []byte("}\n\n")) {
+		span.Start -= len("\n\n")
 	}
 	w.replace(span, text)
 	addresses := c.gateAddresses()

@@ -25,8 +25,10 @@ type Module struct {
 	blocks       []*Block
 	sources      map[string]*edit.File
 	problems     []Problem
-	// tests are the texts of its test files.
-	tests []string
+	// others are the texts of its test files, and of files that do not parse.
+	others []string
+	// incomplete is true if a file could not be read at all.
+	incomplete bool
 	// hasTwins is true if it has a .tofu file that hides a .tf file.
 	hasTwins bool
 	// own is false for a module that is installed, or is outside the given folders.
@@ -39,9 +41,9 @@ func (m *Module) Name() string {
 	return filepath.ToSlash(name)
 }
 
-// TestsMention reports whether a test file of the module has a text in it.
-func (m *Module) TestsMention(text string) bool {
-	return slices.ContainsFunc(m.tests, func(test string) bool { return strings.Contains(test, text) })
+// OtherFilesMention reports whether a text may be in a test file of the module, or in a file that could not be parsed.
+func (m *Module) OtherFilesMention(text string) bool {
+	return m.incomplete || slices.ContainsFunc(m.others, func(other string) bool { return strings.Contains(other, text) })
 }
 
 // splitName returns the parts of a name such as main.tf.json.
@@ -64,6 +66,8 @@ func (m *Module) read(edited map[string][]byte) {
 	m.sources, m.blocks = map[string]*edit.File{}, nil
 	if edited == nil {
 		m.list()
+	} else {
+		m.problems, m.others = nil, nil
 	}
 	var overrides []*Block
 	for _, path := range m.paths {
@@ -76,6 +80,7 @@ func (m *Module) read(edited map[string][]byte) {
 		}
 		if err != nil {
 			m.problems = append(m.problems, Problem{path, 1, "The file was skipped: " + err.Error(), m.editable})
+			m.incomplete = true
 			continue
 		}
 		if stem, _, _ := splitName(filepath.Base(path)); stem == "override" || strings.HasSuffix(stem, "_override") {
@@ -119,7 +124,7 @@ func (m *Module) list() {
 func (m *Module) readTests(path string, entry fs.DirEntry) {
 	if strings.Contains(entry.Name(), ".tftest.") || strings.Contains(entry.Name(), ".tofutest.") {
 		text, _ := readText(path) // The CLI cannot run a test that cannot be read.
-		m.tests = append(m.tests, string(text))
+		m.others = append(m.others, string(text))
 	}
 	if path == filepath.Join(m.Dir, "tests") {
 		entries, _ := os.ReadDir(path)
@@ -145,6 +150,7 @@ func (m *Module) parse(file *edit.File) []*Block {
 		problem.Line = diags[0].Subject.Start.Line
 	}
 	m.problems = append(m.problems, problem)
+	m.others = append(m.others, string(file.Text))
 	return nil
 }
 

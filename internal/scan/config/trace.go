@@ -22,7 +22,12 @@ type Trace struct {
 var keepsEveryItem = []string{"toset", "tolist", "concat", "distinct", "flatten", "compact", "merge", "setunion", "sort"}
 
 // Trace follows a value back to all of its sources.
-func (v Value) Trace() Trace {
+func (v Value) Trace() Trace { return v.trace(true) }
+
+// TraceAllBranches is Trace for a run that may set any root variable, so that both branches of a condition on one count.
+func (v Value) TraceAllBranches() Trace { return v.trace(false) }
+
+func (v Value) trace(rootDefaults bool) Trace {
 	var t Trace
 	var text strings.Builder
 	seen := map[Value]bool{}
@@ -31,7 +36,7 @@ func (v Value) Trace() Trace {
 			continue
 		}
 		seen[queue[0]] = true
-		v := queue[0].resolve(true)
+		v := queue[0].resolve(rootDefaults)
 		text.WriteString(queue[0].source() + "\n" + v.source() + "\n")
 		_ = hclsyntax.VisitAll(v.expr, func(part hclsyntax.Node) hcl.Diagnostics {
 			switch part := part.(type) {

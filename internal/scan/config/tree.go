@@ -41,7 +41,9 @@ type Tree struct {
 	modules map[string]*Module
 	// linked holds the files that are symbolic links, and their targets.
 	linked map[string]bool
-	roots  []*Root
+	// ignores caches the lines of each folder's .gitignore.
+	ignores map[string][]string
+	roots   []*Root
 }
 
 // toolFolders hold copies or caches, and none of the user's modules.
@@ -64,7 +66,7 @@ func exists(path string) bool {
 // Load parses the repositories that hold some files and folders. Files that match a pattern of exclude are read,
 // since others may refer to their blocks, but are never selected or edited.
 func Load(paths, exclude []string) (*Tree, error) {
-	t := &Tree{paths: map[string]bool{}, exclude: exclude, modules: map[string]*Module{}, linked: map[string]bool{}}
+	t := &Tree{paths: map[string]bool{}, exclude: exclude, modules: map[string]*Module{}, linked: map[string]bool{}, ignores: map[string][]string{}}
 	for _, pattern := range exclude {
 		if _, err := path.Match(pattern, ""); err != nil {
 			return nil, fmt.Errorf("invalid -exclude %q: %w", pattern, err)
@@ -209,14 +211,16 @@ func (t *Tree) underPaths(name string) bool {
 // Selects reports whether the user asked about a file.
 func (t *Tree) Selects(file string) bool { return t.underPaths(file) && !t.excludes(file) }
 
-// excludes reports whether a pattern matches a file or a folder above it. A pattern with no slash matches at any depth.
 func (t *Tree) excludes(file string) bool {
-	return slices.ContainsFunc(t.exclude, func(pattern string) bool {
-		if !strings.Contains(strings.TrimSuffix(pattern, "/"), "/") {
-			pattern = "**/" + pattern
-		}
-		return matchesStart(strings.Split(path.Clean(pattern), "/"), strings.Split(t.Relative(file), "/"))
-	})
+	return slices.ContainsFunc(t.exclude, func(pattern string) bool { return matches(pattern, t.Relative(file)) })
+}
+
+// matches reports whether a pattern matches a relative name or a folder above it. A pattern with no slash matches at any depth.
+func matches(pattern, name string) bool {
+	if !strings.Contains(strings.TrimSuffix(pattern, "/"), "/") {
+		pattern = "**/" + pattern
+	}
+	return matchesStart(strings.Split(strings.TrimPrefix(path.Clean(pattern), "/"), "/"), strings.Split(name, "/"))
 }
 
 func matchesStart(pattern, names []string) bool {
@@ -228,8 +232,8 @@ func matchesStart(pattern, names []string) bool {
 	case pattern[0] == "**":
 		return matchesStart(pattern[1:], names) || matchesStart(pattern, names[1:])
 	}
-	matches, _ := path.Match(pattern[0], names[0]) // Load has checked the pattern.
-	return matches && matchesStart(pattern[1:], names[1:])
+	same, _ := path.Match(pattern[0], names[0]) // An invalid pattern matches nothing.
+	return same && matchesStart(pattern[1:], names[1:])
 }
 
 // Relative returns a path as seen from the scanned folder, or from the current one if several paths or a file were given.
@@ -263,25 +267,6 @@ func (t *Tree) Problems() (problems []Problem) {
 		add(r.problems, true)
 	}
 	return problems
-}
-
-// WhyNotEditable returns the reason why a file of a module must not be edited, or "".
-func (t *Tree) WhyNotEditable(m *Module, file string) string {
-	switch {
-	case !m.editable:
-		return "it needs an edit in a module that is installed, or outside the repository"
-	case strings.Contains(filepath.Base(file), ".json"):
-		return "it needs an edit in a .tf.json file"
-	case t.excludes(file):
-		return "it needs an edit in a file that -exclude names"
-	case t.linked[file]:
-		return "it needs an edit in a file that a symbolic link shares between modules"
-	case m.hasTwins:
-		return "its module has different files for Terraform and for OpenTofu"
-	case len(m.problems) > 0:
-		return "a file of its module does not parse"
-	}
-	return ""
 }
 
 // moduleAt returns the module in a folder, or nil if there is none.

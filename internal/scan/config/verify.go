@@ -33,8 +33,10 @@ func (t *Tree) Verify(patches []edit.Patch) error {
 	}
 	readAll(changed, edited)
 	for _, m := range changed {
-		if len(m.problems) > 0 {
-			return fmt.Errorf("%s:%d: %s", t.Relative(m.problems[0].File), m.problems[0].Line, m.problems[0].Message)
+		for _, p := range m.problems {
+			if edited[p.File] != nil {
+				return fmt.Errorf("%s:%d: %s", t.Relative(p.File), p.Line, p.Message)
+			}
 		}
 	}
 	after.buildRoots()

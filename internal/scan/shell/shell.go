@@ -43,7 +43,9 @@ const (
 // Loop is a while, until or for loop.
 type Loop struct {
 	// Open is true for a while or until loop, and false for a loop over items or lines.
-	Open     bool
+	Open bool
+	// Header holds the words that say how often a for loop runs, with the arguments of seq.
+	Header   []string
 	Commands []*Command
 }
 
@@ -55,6 +57,10 @@ type Command struct {
 	// Loop is the innermost loop around the command, or nil.
 	Loop *Loop
 	Goal Goal
+	// Condition is the same for commands that all have to meet their Goal, and differs where either is enough.
+	Condition int
+	// TimeLimit is the argument of a timeout command around it.
+	TimeLimit string
 	// Next is the command that its output is piped to. A pipeline's Goal is on all of its commands.
 	Next *Command
 	// Tested is true if the script looks at the exit status, with if, while, && or ||.
@@ -87,9 +93,9 @@ func Parse(text string, environment map[string]string, readFile func(path string
 
 type reader struct {
 	*Script
-	readFile  func(path string) (string, bool)
-	functions map[string]*syntax.Stmt
-	steps     int
+	readFile          func(path string) (string, bool)
+	functions         map[string]*syntax.Stmt
+	steps, conditions int
 }
 
 // scope is what a command inherits from the statements around it.
@@ -97,6 +103,8 @@ type scope struct {
 	loop                            *Loop
 	goal                            Goal
 	tested, conditional, writesFile bool
+	condition                       int
+	timeLimit                       string
 	// onlyTests is set while a loop's condition is read again, with the values that its body assigned.
 	onlyTests bool
 	// arguments starts with $0.
@@ -164,11 +172,7 @@ func (r *reader) statement(statement *syntax.Stmt, s scope) {
 	case *syntax.WhileClause:
 		r.while(command, s)
 	case *syntax.ForClause:
-		if items, named := command.Loop.(*syntax.WordIter); named {
-			r.words(items.Items, s)
-			r.Variables[items.Name.Value] = Computed
-		}
-		s.loop, s.goal = &Loop{}, 0
+		s.loop, s.goal = &Loop{Header: r.header(command.Loop, s)}, 0
 		r.statements(command.Do, s)
 	case *syntax.CaseClause:
 		r.word(command.Word, s)
@@ -191,6 +195,39 @@ func (r *reader) statement(statement *syntax.Stmt, s scope) {
 	}
 }
 
+func (r *reader) header(loop syntax.Loop, s scope) (words []string) {
+	start := len(r.Commands)
+	if items, named := loop.(*syntax.WordIter); named {
+		words = r.words(items.Items, s)
+		r.Variables[items.Name.Value] = Computed
+	} else if counter, isCounter := loop.(*syntax.CStyleLoop); isCounter {
+		if test, isComparison := counter.Cond.(*syntax.BinaryArithm); isComparison {
+			limit, _ := test.Y.(*syntax.Word)
+			words = []string{r.word(limit, s), r.Variables[r.word(limit, s)]}
+		}
+	}
+	for _, c := range r.Commands[start:] {
+		words = append(words, c.Args...)
+	}
+	return words
+}
+
+// newCondition returns a value for Command.Condition that no command has yet.
+func (r *reader) newCondition() int {
+	r.conditions++
+	return r.conditions
+}
+
+// isEither reports whether one side of && or || is enough to meet a goal.
+func isEither(isOr bool, goal Goal) bool { return goal != 0 && isOr == (goal == Success) }
+
+// startsWithTest reports whether a statement only compares values.
+func startsWithTest(statement *syntax.Stmt) bool {
+	call, isCall := statement.Cmd.(*syntax.CallExpr)
+	_, isTest := statement.Cmd.(*syntax.TestClause)
+	return isTest || isCall && len(call.Args) > 0 && (call.Args[0].Lit() == "[" || call.Args[0].Lit() == "test")
+}
+
 func (r *reader) binary(command *syntax.BinaryCmd, s scope) {
 	if command.Op == syntax.Pipe || command.Op == syntax.PipeAll {
 		start := len(r.Commands)
@@ -205,11 +242,15 @@ func (r *reader) binary(command *syntax.BinaryCmd, s scope) {
 	left, right := s, s
 	left.tested = true
 	if s.goal == 0 {
-		right.conditional = true
+		right.conditional = s.conditional || command.Op == syntax.OrStmt || startsWithTest(command.X)
+		left.condition = r.newCondition()
 		left.goal = goalOf([]*syntax.Stmt{command.Y})
 		if command.Op == syntax.OrStmt {
 			left.goal = -left.goal
 		}
+	}
+	if isEither(command.Op == syntax.OrStmt, s.goal) {
+		right.condition = r.newCondition()
 	}
 	r.statement(command.X, left)
 	r.statement(command.Y, right)
@@ -219,6 +260,7 @@ func (r *reader) branches(clause *syntax.IfClause, s scope) {
 	for ; clause != nil; clause = clause.Else {
 		condition := s
 		condition.tested, condition.goal = true, goalOf(clause.Then)
+		condition.condition = r.newCondition()
 		r.statements(clause.Cond, condition)
 		s.conditional = true
 		r.statements(clause.Then, s)
@@ -229,6 +271,7 @@ func (r *reader) while(clause *syntax.WhileClause, s scope) {
 	s.loop, s.goal = &Loop{Open: true}, 0
 	condition := s
 	condition.tested, condition.goal = true, Failure
+	condition.condition = r.newCondition()
 	if clause.Until {
 		condition.goal = Success
 	}
@@ -290,6 +333,9 @@ func (r *reader) test(expr syntax.TestExpr, s scope) {
 	case *syntax.BinaryTest:
 		if expr.Op == syntax.AndTest || expr.Op == syntax.OrTest {
 			r.test(expr.X, s)
+			if isEither(expr.Op == syntax.OrTest, s.goal) {
+				s.condition = r.newCondition()
+			}
 			r.test(expr.Y, s)
 			return
 		}
@@ -299,7 +345,16 @@ func (r *reader) test(expr syntax.TestExpr, s scope) {
 
 func (r *reader) call(call *syntax.CallExpr, s scope) {
 	r.assign(call.Assigns, s)
-	words := unwrap(r.words(call.Args, s))
+	all := r.words(call.Args, s)
+	words := unwrap(all)
+	if wrappers := all[:len(all)-len(words)]; slices.Contains(wrappers, "timeout") {
+		s.timeLimit = wrappers[len(wrappers)-1]
+	}
+	for _, word := range all[:len(all)-len(words)] {
+		if name, value, isVariable := strings.Cut(word, "="); isVariable {
+			r.Variables[name] = value // As in "env NAME=value command".
+		}
+	}
 	if len(words) == 0 {
 		return
 	}
@@ -369,11 +424,12 @@ func (r *reader) record(name string, args []string, s scope) {
 		}
 		for i := len(r.Commands) - 1; i >= 0 && (i == len(r.Commands)-1 || r.Commands[i].Next != nil); i-- {
 			r.Commands[i].Goal, r.Commands[i].Tested = s.goal, true
+			r.Commands[i].Condition = s.condition
 		}
 		return
 	}
 	c := &Command{
-		Name: name, Args: args, Loop: s.loop, Goal: s.goal,
+		Name: name, Args: args, Loop: s.loop, Goal: s.goal, Condition: s.condition, TimeLimit: s.timeLimit,
 		Tested: s.tested, Conditional: s.conditional, WritesFile: s.writesFile, index: len(r.Commands),
 	}
 	r.Commands = append(r.Commands, c)

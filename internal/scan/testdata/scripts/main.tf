@@ -82,7 +82,7 @@ resource "terraform_data" "unknown_kind" {
 resource "terraform_data" "deleted" {
   provisioner "local-exec" {
     command = <<-SH
-    kubectl wait --for=delete ns/old
+    kubectl wait --for=delete ns/old --timeout=1h
   SH
   }
 }
@@ -94,7 +94,7 @@ resource "terraform_data" "on_destroy" {
   provisioner "local-exec" {
     when    = destroy
     command = <<-SH
-    while kubectl get svc web -n ${self.input.namespace}; do sleep 5; done
+    while kubectl get svc web -n ${self.input.namespace} --request-timeout=5s; do sleep 5; done
   SH
   }
 }

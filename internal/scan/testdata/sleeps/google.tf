@@ -261,8 +261,9 @@ resource "time_sleep" "producer" {
 
 # want: sleep compute_unused
 # has: [google_compute_network.main.id]
+# has: timeouts { delete = "30m" }
 resource "time_sleep" "network" {
-  destroy_duration = "2m"
+  destroy_duration = "30m"
   depends_on       = [google_compute_network.main]
 }
 

@@ -56,7 +56,7 @@ resource "time_sleep" "database" {
 }
 
 resource "terraform_data" "schema" {
-  triggers_replace = time_sleep.database.triggers["address"]
+  triggers_replace = time_sleep.database.triggers
 }
 
 output "id" {
@@ -64,5 +64,5 @@ output "id" {
 }
 
 output "database" {
-  value = terraform_data.schema.triggers_replace
+  value = time_sleep.database.triggers["address"]
 }
