@@ -238,10 +238,10 @@ func (g *gate) servicesOf(n *node) (text string, isList bool) {
 		return text, true
 	}
 	service := n.Get("service")
-	switch repetition := n.Repetition(); {
-	case repetition == "":
+	switch n.Repetition() {
+	case "":
 		return g.copy(service), false
-	case repetition == "count":
+	case "count":
 		count, name := g.copy(n.Get("count")), g.copy(service)
 		if count == "" || name == "" {
 			return "", false

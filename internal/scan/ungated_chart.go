@@ -44,6 +44,9 @@ func ungatedCharts(r root) (found []advice) {
 	return found
 }
 
+// configuresIngress matches a value named ingress, or the kind in a template.
+var configuresIngress = pattern(`[\s"{.]ingress"?\s*[:=]|[".]ingress\.\w|kind: Ingress\b`)
+
 // needsChart reports whether a user creates objects of a chart's kinds, or is a release that its author put after a webhook.
 func needsChart(release *node, c chart, user *node) bool {
 	if len(customKinds(release, c, user)) > 0 {
@@ -60,7 +63,7 @@ func needsChart(release *node, c chart, user *node) bool {
 		return true // It checks every Service.
 	case "validate.nginx.ingress.kubernetes.io":
 		values := user.Get("values").Trace().Text + user.Get("set").Trace().Text + strings.Join(chartFiles(user), "")
-		return strings.Contains(strings.ToLower(values), "ingress")
+		return configuresIngress().MatchString(values)
 	}
 	// A local chart has shown its kinds, and a CSI driver has no custom resource of its own.
 	return len(chartFiles(user)) == 0 && !strings.Contains(user.Get("chart").Trace().Text, "csi-driver")
