@@ -74,9 +74,11 @@ func TestASelectorDoesNotPassOnPodsThatARolloutWillReplace(t *testing.T) {
 		onFakeCluster(t, fmt.Sprint("halfway, stable for ", stableFor), func(t *testing.T, c *fakeCluster) {
 			c.putRollout()
 			c.putAt(0, readyPod(c, "web-1"), readyPod(c, "web-2"))
-			time.AfterFunc(20*second, func() { c.remove("Pod", "web-1-a") })
+			// On a whole second, a check would read at the same instant, and could see the deletion before its event.
+			const removal = 20*second + 250*time.Millisecond
+			time.AfterFunc(removal, func() { c.remove("Pod", "web-1-a") })
 			got := waitFor(pods.Observe(c.client()), stableFor, usual)
-			got.want(t, wait.Ready, 20*second+stableFor, 20*second+stableFor+usual)
+			got.want(t, wait.Ready, removal+stableFor, removal+stableFor+usual)
 			if len(got.reasons) != 2 || !strings.Contains(got.reasons[0], "Pod app/web-1-a: it is from before the last change of Deployment app/web") {
 				t.Errorf("got the reasons %q", got.reasons)
 			}
