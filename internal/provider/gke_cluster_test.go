@@ -169,7 +169,7 @@ resource "readiness_gke_cluster" "nodes" {
 		for i, key := range want {
 			want[i] = `readiness_gke_cluster.each["` + key + `"]`
 		}
-		if got := w.State().Addresses(); !slices.Equal(got, want) {
+		if got := w.State().Passed(); !slices.Equal(got, want) {
 			t.Errorf("got %v, want %v", got, want)
 		}
 		w.WantAttribute(`readiness_gke_cluster.each["place"]`, "id", elsewhere.ID())
@@ -215,7 +215,7 @@ resource "readiness_kube_endpoint" "by" {
 		result := w.TryApply()
 		result.WantError(`readiness_gke_cluster.by["auto"]`, named.Address, "public authority", "unknown authority")
 		result.WantError(`readiness_kube_endpoint.by["public"]`, named.Address, "public authority", "unknown authority")
-		if passed := w.State().Addresses(); len(passed) != 4 || len(named.Requests()) == 0 || len(private.Requests()) == 0 {
+		if passed := w.State().Passed(); len(passed) != 4 || len(named.Requests()) == 0 || len(private.Requests()) == 0 {
 			t.Errorf("%v passed, after %d requests by name and %d in private", passed, len(named.Requests()), len(private.Requests()))
 		}
 	})

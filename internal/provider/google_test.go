@@ -248,7 +248,7 @@ func TestAGoogleTokenExpiresMidWait(t *testing.T) {
 		result := w.TryApply().WantNoWarnings()
 		result.WantError("readiness_network_peering.fixed", "could not be checked", "worked earlier and has probably expired", "application default credentials")
 		result.WantError("readiness_network_peering.dead", "could not be checked", "rejected the credentials", "saved plan")
-		if got := w.State().Addresses(); len(result.Errors) != 2 || !slices.Equal(got, []string{"readiness_network_peering.renewable"}) {
+		if got := w.State().Passed(); len(result.Errors) != 2 || !slices.Equal(got, []string{"readiness_network_peering.renewable"}) {
 			t.Errorf("%v passed:\n%s", got, result)
 		}
 		if issued := len(sim.Requests(googlesim.Match{Service: "oauth2"})); issued != 2 {

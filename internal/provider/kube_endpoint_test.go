@@ -122,7 +122,7 @@ contexts:
 
 		result := w.TryApply()
 		result.WantError("readiness_kube_endpoint.proxy", "wants credentials (407)")
-		if len(result.Errors) != 1 || len(w.State().Addresses()) != len(connections) || strings.Contains(result.Stdout+result.Progress, cluster.Token) {
+		if len(result.Errors) != 1 || len(w.State().Passed()) != len(connections) || strings.Contains(result.Stdout+result.Progress, cluster.Token) {
 			t.Errorf("only the gate behind the proxy should fail, and show no token:\n%s", result)
 		}
 	})

@@ -67,7 +67,7 @@ resource "readiness_kube_endpoint" "it" {
 		w.Config(config)
 
 		w.Apply().WantNoWarnings()
-		if got := w.State().Addresses(); len(got) != len(recipes) {
+		if got := w.State().Passed(); len(got) != len(recipes) {
 			t.Errorf("the state has %v", got)
 		}
 	})

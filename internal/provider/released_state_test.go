@@ -5,11 +5,13 @@ package provider
 import (
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -126,6 +128,28 @@ func keepsValues(was, is any) bool {
 	}
 }
 
+// withoutInstances removes the record of the instance from each gate's private state.
+func withoutInstances(t *testing.T, state string) string {
+	for _, match := range regexp.MustCompile(`"private": ?("[^"]+")`).FindAllStringSubmatch(state, -1) {
+		var (
+			encoded []byte
+			private map[string][]byte
+			record  map[string]json.RawMessage
+		)
+		if err := errors.Join(json.Unmarshal([]byte(match[1]), &encoded), json.Unmarshal(encoded, &private)); err != nil {
+			t.Fatal(err)
+		}
+		if json.Unmarshal(private["lifecycle"], &record) != nil {
+			continue
+		}
+		delete(record, "instance")
+		private["lifecycle"], _ = json.Marshal(record)
+		encoded, _ = json.Marshal(private)
+		state = strings.Replace(state, match[1], `"`+base64.StdEncoding.EncodeToString(encoded)+`"`, 1)
+	}
+	return state
+}
+
 func TestReleasedStateOpensWholeAndPlansNoChange(t *testing.T) {
 	t.Parallel()
 	for _, stateFile := range releases(t, "terraform.tfstate") {
@@ -137,6 +161,15 @@ func TestReleasedStateOpensWholeAndPlansNoChange(t *testing.T) {
 					copyInto(t, w, filepath.Join(release, file), file)
 				}
 				released := w.State()
+
+				// From 0.3.0 on, state names the instances that the gates passed on. Those of this test are others, which
+				// the gates must notice. The rest of the test is about state whose targets are still there.
+				if state := w.Read("terraform.tfstate"); withoutInstances(t, state) != state {
+					if got := w.Plan().Changes["readiness_gke_cluster.it"]; got != "update" {
+						t.Errorf("another cluster behind the same name plans %q", got)
+					}
+					w.Write("terraform.tfstate", withoutInstances(t, state))
+				}
 
 				// The output has the CLI save the state as this build has read it.
 				w.Write("rewrite.tf", `output "rewritten" { value = true }`)

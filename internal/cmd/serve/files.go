@@ -41,7 +41,8 @@ func (s *sandbox) linkPrograms(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	links := map[string]string{inMirror(cli.Source, "0.2.0", tools.ProviderPrefix+"readiness"): built}
+	// The version is the one that the examples pin.
+	links := map[string]string{inMirror(cli.Source, "0.3.0", tools.ProviderPrefix+"readiness"): built, s.path("bin", "tfready"): built}
 	for _, p := range append(tools.Providers(), tools.Terraform, tools.OpenTofu, tools.Kubectl, tools.Helm) {
 		path, err := p.Path(ctx)
 		if err != nil {

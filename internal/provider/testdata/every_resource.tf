@@ -199,6 +199,7 @@ resource "readiness_helm_release" "it" {
 }
 
 provider "readiness" {
+  progress_format = "text"
   defaults {
     timeout = "2m"
   }

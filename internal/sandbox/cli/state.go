@@ -95,6 +95,11 @@ func (s State) Has(address string) bool { return s.Resources[address] != nil }
 // Addresses lists what the state holds, sorted.
 func (s State) Addresses() []string { return slices.Sorted(maps.Keys(s.Resources)) }
 
+// Passed lists the gates that are ready, sorted. One that failed is in the state too.
+func (s State) Passed() []string {
+	return slices.DeleteFunc(s.Addresses(), func(address string) bool { return s.Resources[address]["ready"] != "true" })
+}
+
 // Output returns an output that must exist, in the form of Values.
 func (w *Workspace) Output(name string) string {
 	w.t.Helper()
