@@ -81,7 +81,8 @@ func (e *env) Flags(ctx context.Context) gate.Flags {
 		addFlags(ctx, &flags, kubernetesBlock, kubernetesArgs{ConfigPath: new("PATH_OF_A_KUBECONFIG")})
 	}
 	if e.googleClient != nil {
-		args, defaults := schema.Or(e.settings.args.Google, googleArgs{}), e.googleClient.Defaults()
+		args := schema.Or(e.settings.args.Google, googleArgs{})
+		defaults := e.googleClient.Defaults()
 		args.Project = defaults.Project
 		args.Region = defaults.Region
 		args.Zone = defaults.Zone

@@ -51,7 +51,8 @@ func neededAPI(n *node) string {
 	prefix, isGoogle := strings.CutPrefix(n.Type, "google_")
 	for isGoogle && apisByPrefix[prefix] == "" {
 		end := strings.LastIndex(prefix, "_")
-		prefix, isGoogle = prefix[:max(end, 0)], end > 0
+		prefix = prefix[:max(end, 0)]
+		isGoogle = end > 0
 	}
 	if !isGoogle {
 		return ""
@@ -75,7 +76,7 @@ func serviceNames(words []string) []string {
 	return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !serviceName().MatchString(word) })
 }
 
-// enabledServices returns the APIs that some blocks may enable. complete is false if the files do not show those of one block.
+// enabledServices returns the APIs that some blocks may enable. complete is false if the files do not show the APIs of every block.
 func enabledServices(enablings []*node) (services []string, complete bool) {
 	complete = true
 	for _, n := range enablings {
@@ -170,7 +171,7 @@ func (g *gate) serviceIDs(enablings []*node) *gate {
 	return g.set("services", flatList(ids, func(id string) bool { return strings.HasSuffix(id, "[*].id") }))
 }
 
-// flatList returns one list of some items, of which some are lists.
+// flatList joins single items and lists into one HCL list.
 func flatList(items []string, isList func(string) bool) string {
 	switch {
 	case !slices.ContainsFunc(items, isList):
@@ -215,10 +216,12 @@ func (g *gate) moduleServices(enablings []*node) *gate {
 	for _, n := range enablings {
 		item, isList := g.servicesOf(apiModule(n))
 		if item == "" {
-			item, isList = quote(placeholder+".googleapis.com"), false
+			item = quote(placeholder + ".googleapis.com")
+			isList = false
 		}
 		if !slices.Contains(items, item) {
-			items, lists[item] = append(items, item), isList
+			items = append(items, item)
+			lists[item] = isList
 		}
 	}
 	g.takesList = enablings[0].Kind != "module" || g.repeats != nil
@@ -242,7 +245,8 @@ func (g *gate) servicesOf(n *node) (text string, isList bool) {
 	case "":
 		return g.copy(service), false
 	case "count":
-		count, name := g.copy(n.Get("count")), g.copy(service)
+		count := g.copy(n.Get("count"))
+		name := g.copy(service)
 		if count == "" || name == "" {
 			return "", false
 		}

@@ -143,9 +143,11 @@ func manifestText(n *node) string {
 
 // kindsOf returns the kinds that a manifest or a local chart creates, each as group/version/Kind.
 func kindsOf(n *node) (kinds []string) {
-	texts, most := chartFiles(n), -1
+	texts := chartFiles(n)
+	most := -1
 	if isManifest(n) {
-		texts, most = []string{manifestText(n)}, 1 // Later matches are references to other objects.
+		texts = []string{manifestText(n)}
+		most = 1 // Later matches are references to other objects.
 	}
 	for _, text := range texts {
 		for _, match := range objectType().FindAllStringSubmatch(text, most) {

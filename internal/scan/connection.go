@@ -8,7 +8,7 @@ import (
 	"terraform-provider-readiness/internal/scan/config"
 )
 
-// access says how a gate reaches its target: as the provider of that target does.
+// access says how a gate reaches its target. It uses the same settings as the target's provider.
 type access struct {
 	// via is a resource whose Kubernetes provider connects as the gate must.
 	via *node
@@ -209,7 +209,8 @@ func (g *gate) connectToKubernetes() {
 		}
 		// A provider that is fed from a cluster makes a cycle with any gate that comes before that cluster.
 		if plain := g.plainConnection(cluster, settings, s.home.In); isCluster(cluster) && !strings.Contains(strings.Join(plain, ""), placeholder) {
-			s.lines, s.essential = plain, plain
+			s.lines = plain
+			s.essential = plain
 			g.needsReview(commandCaveats(cluster)...)
 		}
 	}
@@ -264,77 +265,6 @@ func endpointOf(settings config.Value) []string {
 	return nil
 }
 
-// plainConnection returns the lines of a kubernetes block that names a cluster without referring to it.
-func (g *gate) plainConnection(cluster *node, settings config.Value, in *config.Instance) (lines []string) {
-	plain := func(values ...config.Value) string {
-		for _, v := range values {
-			if v.IsSet() {
-				return cmp.Or(v.PlainSource(in), quote(placeholder))
-			}
-		}
-		return ""
-	}
-	name := cmp.Or(plain(cluster.Get("cluster_name"), cluster.Get("name")), quote(placeholder))
-	if proxy := plain(settings.Get("proxy_url")); proxy != "" && proxy != `""` {
-		lines = append(lines, "proxy_url = "+proxy)
-	}
-	var command []string
-	flag := func(name, value string) {
-		if value != "" {
-			command = append(command, quote(name), value)
-		}
-	}
-	switch kindOf(cluster) {
-	case "google_container_cluster":
-		g.google = cluster
-		google := providerOf(cluster, "google")
-		location := plain(cluster.Get("location"), cluster.Get("region"), argumentOf(google, "region"), argumentOf(google, "zone"))
-		if regional, _ := cluster.Get("regional").Literal(); cluster.Get("regional").IsSet() && regional != "true" {
-			location = cmp.Or(plain(cluster.Get("zones")), `["`+placeholder+`"]`) + "[0]"
-		}
-		lines = append(lines, "gke {", "cluster = "+name, "location = "+cmp.Or(location, quote(placeholder)))
-		if project := plain(cluster.Get("project"), cluster.Get("project_id"), argumentOf(google, "project")); project != "" {
-			lines = append(lines, "project = "+project)
-		}
-		return slices.Concat(lines, endpointOf(settings), []string{"}"})
-	case "aws_eks_cluster":
-		aws := providerOf(cluster, "aws")
-		command = []string{`"aws"`, `"eks"`, `"update-kubeconfig"`, `"--name"`, name}
-		flag("--region", plain(cluster.Get("region"), argumentOf(aws, "region")))
-		flag("--profile", plain(argumentOf(aws, "profile")))
-		flag("--role-arn", plain(argumentOf(aws, "assume_role", "role_arn")))
-		command = append(command, `"--dry-run"`)
-	case "azurerm_kubernetes_cluster":
-		command = []string{`"az"`, `"aks"`, `"get-credentials"`, `"--name"`, name}
-		flag("--resource-group", cmp.Or(plain(cluster.Get("resource_group_name")), quote(placeholder)))
-		flag("--subscription", plain(argumentOf(providerOf(cluster, "azurerm"), "subscription_id")))
-		if strings.Contains(settings.Get("host").Trace().Text, "admin") {
-			command = append(command, `"--admin"`)
-		}
-		flag("--file", `"-"`)
-		if exec := settings.Get("exec"); exec.IsSet() {
-			// The kubeconfig of a cluster with Entra ID would ask for a login.
-			lines = append(lines, "exec {")
-			for _, argument := range exec.Arguments() {
-				lines = append(lines, argument.Name+" = "+cmp.Or(plain(argument.Value), "null"))
-			}
-			lines = append(lines, "}")
-		}
-	default:
-		lines = append(lines, "# A program that prints the cluster's kubeconfig.")
-		command = []string{quote(placeholder)}
-	}
-	return append(lines, "config_command = ["+strings.Join(command, ", ")+"]")
-}
-
-// commandCaveats says what a plain connection to a cluster needs of the runner.
-func commandCaveats(cluster *node) []string {
-	if isGKE(cluster) {
-		return nil
-	}
-	return []string{"the runner needs the cloud's command-line program, signed in as the cluster's provider is"}
-}
-
 // argumentOf returns an argument of a provider block, which may be nil.
 func argumentOf(provider *node, path ...string) config.Value {
 	if provider == nil {
@@ -343,7 +273,7 @@ func argumentOf(provider *node, path ...string) config.Value {
 	return provider.Get(path...)
 }
 
-// usesOneCluster reports whether all Kubernetes providers of a root connect as one of them does, which may be nil.
+// usesOneCluster reports whether all Kubernetes providers of a root connect to the same cluster as provider, which may be nil.
 func usesOneCluster(r *config.Root, provider *node) bool {
 	describe := func(n *node) string {
 		if n == nil {
@@ -359,7 +289,7 @@ func usesOneCluster(r *config.Root, provider *node) bool {
 	return !slices.ContainsFunc(r.Providers, func(n *node) bool { return isKubernetesProvider(n) && describe(n) != own })
 }
 
-// hasSeveral reports whether a root has more than one block for any one of some providers.
+// hasSeveral reports whether a root has more than one block for any of the named providers.
 func hasSeveral(r *config.Root, names ...string) bool {
 	seen := map[string]bool{}
 	for _, n := range r.Providers {

@@ -22,11 +22,11 @@ const placeholder = "replaceme"
 type gate struct {
 	mode, kind string
 	at         *node
-	// name is what the gate would like to be called, until the planner makes it unique.
+	// name is the proposed name. The planner makes it unique.
 	name string
 	// targets are the resources that the gate checks.
 	targets []*node
-	// covers are other resources for which the gate leaves nothing to wait.
+	// covers are other resources that need no further wait once the gate has passed.
 	covers []*node
 	// repetition is the gate's count or for_each line, which gives it one instance for each instance of repeats.
 	repetition string
@@ -47,7 +47,7 @@ type gate struct {
 	access
 	caveats
 
-	// finish sets these. body is formatted, and has neither the braces nor depends_on.
+	// The method finish sets these fields. body is formatted, and has neither the braces nor depends_on.
 	body       string
 	references []hcl.Traversal
 	// exists is true for a gate that the files already have.
@@ -130,7 +130,8 @@ func (g *gate) repeatLike(n *node) bool {
 	}
 	text, _ := n.Get(argument).Source(g.at.In)
 	if text != "" {
-		g.repeats, g.repetition = n, argument+" = "+text
+		g.repeats = n
+		g.repetition = argument + " = " + text
 	}
 	return text != ""
 }
@@ -204,9 +205,11 @@ func (g *gate) instance(n *node, attribute string) string {
 	case g.repeats != nil:
 		return ""
 	case n.Repetition() == "count":
-		g.repeats, g.repetition = n, "count = length("+n.Address+")"
+		g.repeats = n
+		g.repetition = "count = length(" + n.Address + ")"
 	default:
-		g.repeats, g.repetition = n, "for_each = toset(keys("+n.Address+"))"
+		g.repeats = n
+		g.repetition = "for_each = toset(keys(" + n.Address + "))"
 	}
 	return n.Address + index + "." + attribute
 }

@@ -70,7 +70,8 @@ func namesCreatedAgent(n *node) bool {
 func grantee(n *node) (sources []*node, text string) {
 	for _, argument := range []string{"member", "members", "bindings", "service_account_address"} {
 		trace := n.Get(argument).Trace()
-		sources, text = append(sources, trace.Nodes...), text+trace.Text
+		sources = append(sources, trace.Nodes...)
+		text = text + trace.Text
 	}
 	if n.Kind == "module" && strings.Contains(n.Keyword("source"), "service-accounts") {
 		sources = append(sources, n)

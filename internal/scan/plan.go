@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,76 +9,6 @@ import (
 
 	"terraform-provider-readiness/internal/scan/config"
 )
-
-// change is the advice of one rule on one block, over all instances of its module.
-type change struct {
-	rule Rule
-	advice
-	// advised counts the instances for which the rule gave advice.
-	advised  int
-	settings []setting
-
-	// mentions are the places that name the wait that the gates replace.
-	mentions []config.Mention
-	// requires lists the changes whose gates this one uses.
-	requires []*change
-	// deferred are the data sources that the plan after this change cannot read.
-	deferred []*node
-}
-
-// merge adds the advice for one more instance. A module has one text, so all advice on it has to agree.
-func (c *change) merge(a advice) {
-	for _, g := range a.gates {
-		a.include(g.caveats)
-	}
-	settings := c.settings
-	switch c.advised++; {
-	case c.advised == 1:
-		c.advice = a
-	case slices.EqualFunc(a.gates, c.gates, func(a, b *gate) bool { return a.text() == b.text() }):
-		c.include(a.caveats)
-		c.resources = append(c.resources, a.resources...)
-		for _, o := range a.orders {
-			o.gate = c.gates[slices.Index(a.gates, o.gate)]
-			c.orders = append(c.orders, o)
-		}
-	default:
-		if len(c.gates) == 0 {
-			c.advice = a
-		}
-		c.refuse("the callers of its module need different gates")
-	}
-	for _, g := range a.gates {
-		settings = append(settings, g.settings...)
-	}
-	c.settings = settings
-}
-
-func (c *change) hasEdits() bool { return len(c.gates)+len(c.orders) > 0 || c.write != nil }
-
-// level returns Safe, Unsafe, or "" if fix makes no edit.
-func (c *change) level() string {
-	switch {
-	case !c.hasEdits() || c.manual != "":
-		return ""
-	case len(c.review)+len(c.deferred) > 0:
-		return Unsafe
-	}
-	return Safe
-}
-
-// withRequired adds to some changes those that they require.
-func withRequired(changes []*change) (all []*change) {
-	seen := map[*change]bool{}
-	for _, c := range changes {
-		for _, c := range append(slices.Clone(c.requires), c) {
-			if !seen[c] {
-				seen[c], all = true, append(all, c)
-			}
-		}
-	}
-	return all
-}
 
 // planner decides, for all changes together, what each gate is called, which gates are shared, and what is safe.
 type planner struct {
@@ -141,9 +70,10 @@ func (p *planner) add(c *change) {
 	c.deferred = deferredBy(c)
 }
 
-// shareGates puts in place of each gate one that does the same, if the files have it or another change adds it.
+// shareGates replaces each of a change's gates with an equivalent one that the files already have, or that another change adds.
 func (p *planner) shareGates(c *change) {
-	own, ownOrders := slices.Clone(c.gates), slices.Clone(c.orders)
+	own := slices.Clone(c.gates)
+	ownOrders := slices.Clone(c.orders)
 	for i, g := range own {
 		shared := p.sharedGate(c, g)
 		if shared == nil {
@@ -160,7 +90,8 @@ func (p *planner) shareGates(c *change) {
 		return
 	}
 	if c.manual == "" && !p.graph.fits(c) {
-		c.gates, c.orders = own, ownOrders
+		c.gates = own
+		c.orders = ownOrders
 		return
 	}
 	for _, g := range c.gates {
@@ -298,63 +229,4 @@ func deferredBy(c *change) (deferred []*node) {
 		deferred = append(deferred, config.Deferred(in, pending, ordered[in.Root])...)
 	}
 	return deferred
-}
-
-// explain returns the sentences that follow a rule's own message: where its gates come from, and what fix does.
-func (p *planner) explain(c *change) string {
-	var text strings.Builder
-	for _, g := range c.gates {
-		if owner := p.owners[g]; g.exists {
-			fmt.Fprintf(&text, " The module already has the gate: %s.", g.address())
-		} else if owner != c {
-			fmt.Fprintf(&text, " The gate is %s, which the finding at %s:%d adds.", g.address(), p.tree.Relative(owner.at.File), owner.at.Line)
-		}
-	}
-	for _, block := range p.providersOf(c) {
-		if block.owner != c {
-			fmt.Fprintf(&text, ` It needs the provider "readiness" of the finding at %s:%d.`, p.tree.Relative(block.owner.at.File), block.owner.at.Line)
-		}
-	}
-	if len(c.deferred) > 0 {
-		fmt.Fprintf(&text, " On a stack that is already applied, the next plan cannot read %s, and may replace what uses the result. To avoid that, first run: %s.",
-			describeDeferred(c.deferred), strings.Join(p.steps([]*change{c}), ", and "))
-	}
-	if len(c.review) > 0 {
-		fmt.Fprintf(&text, " To review: %s.", strings.Join(c.review, "; "))
-	}
-	if c.hasEdits() && c.manual != "" && c.manual != hasPlaceholder {
-		fmt.Fprintf(&text, " Edit this by hand, since %s.", c.manual)
-	}
-	return text.String()
-}
-
-func describeDeferred(nodes []*node) string {
-	var names []string
-	for _, n := range nodes {
-		if n.Kind == "module" {
-			names = append(names, "any data source in "+fullAddress(n))
-		} else {
-			names = append(names, fullAddress(n))
-		}
-	}
-	slices.Sort(names)
-	return strings.Join(slices.Compact(names), ", ")
-}
-
-// suggestion returns the blocks that a change adds, as the writer writes them when every wait has been replaced.
-// kind is that of the first gate.
-func (p *planner) suggestion(c *change) (kind, text string) {
-	var blocks []string
-	for _, g := range c.gates {
-		if p.owners[g] == c {
-			kind = cmp.Or(kind, g.kind)
-			blocks = append(blocks, gateText(g, c, p.replaced)+"\n")
-		}
-	}
-	for _, block := range p.providersOf(c) {
-		if block.owner == c && kind != "" {
-			blocks = append(blocks, p.providerSuggestion(block, c))
-		}
-	}
-	return kind, strings.Join(blocks, "\n")
 }

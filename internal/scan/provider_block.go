@@ -132,7 +132,8 @@ func providerText(settings []setting) string {
 
 // providerSuggestion returns a provider block to paste with a change's gates, or a comment that says where it belongs.
 func (p *planner) providerSuggestion(block *providerBlock, c *change) string {
-	s, text := block.settings[0], providerText(block.settings)
+	s := block.settings[0]
+	text := providerText(block.settings)
 	where := "# Also add this to " + p.tree.Relative(s.home.File) + ":\n"
 	if existing := s.existing(); existing != nil {
 		where = "# Also add these settings to the provider block in " + p.tree.Relative(existing.File) + ":\n"

@@ -15,7 +15,7 @@ func triggersOf(n *node) config.Value {
 	return n.Get("triggers_replace")
 }
 
-// replaceWait makes the gates of some advice take the place of its block, with all that decided when that block ran.
+// replaceWait replaces a wait with the gates of its advice. The gates keep the settings that decided when the wait ran.
 func (a *advice) replaceWait() {
 	wait := a.at
 	a.replaces = true

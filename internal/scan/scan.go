@@ -152,7 +152,8 @@ func (r *Report) finding(c *change) Finding {
 		Help: c.rule.Help(), Fingerprint: c.fingerprint(), Slept: c.slept, Saved: c.saved, change: c,
 	}
 	if kind, text := r.planner.suggestion(c); text != "" {
-		f.Gate, f.Suggestion = new("readiness_"+kind), new(text)
+		f.Gate = new("readiness_" + kind)
+		f.Suggestion = new(text)
 	}
 	if level := c.level(); level != "" {
 		f.Fix = new(level)

@@ -52,7 +52,8 @@ func (s script) gcloudGate(c *shell.Command, e expectation) *gate {
 		return nil
 	}
 	name := line.Words[len(line.Words)-1]
-	command, whole := strings.Join(line.Words[:len(line.Words)-1], " "), strings.Join(line.Words, " ")
+	command := strings.Join(line.Words[:len(line.Words)-1], " ")
+	whole := strings.Join(line.Words, " ")
 	location := line.Get("--location", "--region", "--zone")
 	finds := e.onlySuccess() || e.notEmpty && e.filter == nil && len(e.equals)+len(e.differs) == 0 && !e.unclear
 	g := newGate("google_resource", s.at)
@@ -82,7 +83,8 @@ func (s script) gcloudGate(c *shell.Command, e expectation) *gate {
 		g.set("services", serviceList(g.services))
 	case name == "list" && e.onlySuccess() && gcloudAPIs[line.Word(0)] != "":
 		// A loop that only waits for a list call to succeed is waiting for the API.
-		g.kind, g.services = "google_access", []string{gcloudAPIs[line.Word(0)] + ".googleapis.com"}
+		g.kind = "google_access"
+		g.services = []string{gcloudAPIs[line.Word(0)] + ".googleapis.com"}
 		g.set("services", serviceList(g.services))
 	case whole == "builds list" && line.Has("--filter") && e.wantsOneOf("SUCCESS"):
 		g.needsReview("the API's filter has another syntax than gcloud's")

@@ -58,7 +58,8 @@ const (
 // kubectlGates returns the gates that check what a kubectl command and its loop do, or nil. There is one for each object.
 func (s script) kubectlGates(c *shell.Command, e expectation) (gates []*gate) {
 	line := c.Split(kubectlValues)
-	verb, targets := line.Word(0), line.Words[min(1, len(line.Words)):]
+	verb := line.Word(0)
+	targets := line.Words[min(1, len(line.Words)):]
 	if verb == "rollout" {
 		targets = targets[min(1, len(targets)):]
 	}
@@ -239,7 +240,8 @@ func (s script) kubectlGate(kind string, line shell.Line) *gate {
 			s.addConnection(g, "location", login.Get("--location", "--region", "--zone"))
 			s.addConnection(g, "project", login.Get("--project"))
 			s.addConnection(g, "endpoint", cmp.Or(onlyIf(login.Has("--internal-ip"), "private"), onlyIf(login.Has("--dns-endpoint"), "dns")))
-			g.kubernetes, g.needsProject = append(g.kubernetes, "}"), !login.Has("--project")
+			g.kubernetes = append(g.kubernetes, "}")
+			g.needsProject = !login.Has("--project")
 			return g
 		}
 		if c.Name == "aws" && login.Word(1) == "update-kubeconfig" {
@@ -253,7 +255,8 @@ func (s script) kubectlGate(kind string, line shell.Line) *gate {
 			return g
 		}
 	}
-	kubeconfig, context := cmp.Or(line.Get("--kubeconfig"), s.Variables["KUBECONFIG"]), line.Get("--context")
+	kubeconfig := cmp.Or(line.Get("--kubeconfig"), s.Variables["KUBECONFIG"])
+	context := line.Get("--context")
 	if strings.Contains(kubeconfig, shell.Computed) || kubeconfig+context == "" && (kubernetesProviderOf(s.at) != nil || s.at.In.Provider("readiness") != nil) {
 		return g // The module's providers most likely use the same cluster.
 	}
@@ -267,7 +270,8 @@ func (s script) kubectlGate(kind string, line shell.Line) *gate {
 
 // path returns HCL for a file that a command names, as seen from where Terraform runs, or "".
 func (s script) path(g *gate, word string) string {
-	text, workingDir := s.word(g, word), s.Provisioner.Get("working_dir")
+	text := s.word(g, word)
+	workingDir := s.Provisioner.Get("working_dir")
 	changesFolder := slices.ContainsFunc(s.Commands, func(c *shell.Command) bool { return c.Name == "cd" })
 	switch {
 	case text == "" || strings.ContainsAny(word[:1], "/~") || !changesFolder && !workingDir.IsSet():

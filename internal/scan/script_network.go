@@ -8,7 +8,7 @@ import (
 	"terraform-provider-readiness/internal/scan/shell"
 )
 
-// The flags of curl and wget that take a value, and the others that a gate can do without or can match.
+// The flags of curl and wget that take a value, and the other flags that a gate can ignore or reproduce.
 const (
 	curlValues = "-o --output -w --write-out -X --request -H --header -u --user -m --max-time --connect-timeout --retry --retry-delay --retry-max-time"
 	curlOthers = "-s --silent -S --show-error -f --fail -L --location -k --insecure -I --head -i --include -v --retry-connrefused --retry-all-errors"
@@ -134,7 +134,8 @@ func (s script) tcpGate(c *shell.Command, e expectation) *gate {
 // dnsGate returns the gate for a dig, nslookup or host command, or nil.
 func (s script) dnsGate(c *shell.Command, e expectation) *gate {
 	line := c.Split("-t")
-	recordType, name := line.Get("-t"), ""
+	recordType := line.Get("-t")
+	name := ""
 	for _, word := range line.Words {
 		switch {
 		case strings.HasPrefix(word, "+"):

@@ -94,14 +94,16 @@ func (w *writer) remove(span edit.Span) { w.replace(wholeLines(span), "") }
 func wholeLines(span edit.Span) edit.Span {
 	end := span.File.LineEnd(span.End)
 	if _, alone := indentAt(span.File, span.Start); alone && len(bytes.TrimSpace(span.File.Text[span.End:end])) == 0 {
-		span.Start, span.End = span.File.LineStart(span.Start), min(end+1, len(span.File.Text))
+		span.Start = span.File.LineStart(span.Start)
+		span.End = min(end+1, len(span.File.Text))
 	}
 	return span
 }
 
 func (w *writer) finish() []edit.Edit {
 	for _, key := range w.items.keys {
-		body, items := w.owners[key.block].Get(), w.items.values[key]
+		body := w.owners[key.block].Get()
+		items := w.items.values[key]
 		argument := key.name + " = [" + strings.Join(items, ", ") + "]"
 		if key.in != "" && !body.Get(key.in).IsWritten() {
 			w.addInside(body, key.in+" {\n  "+argument+"\n}")

@@ -151,7 +151,7 @@ func (a *advice) checkOrder(r root, earlier []*node) {
 }
 
 // checkDependents reports a gate that nothing waits for, while resources use its target. A last gate, which only
-// decides whether the apply succeeds, is in order.
+// decides whether the apply succeeds, is not reported.
 func (a *advice) checkDependents(earlier []*node) {
 	n := a.at
 	if n.Kind == "action" || slices.ContainsFunc(config.Walk(config.Dependents, nil, n), func(d *node) bool { return d.Type != "" || d.Kind == "output" || d.Unreadable }) {
@@ -164,7 +164,7 @@ func (a *advice) checkDependents(earlier []*node) {
 	targets := filter(config.Walk(refsOf, func(e *node) bool { return e.Type != "" }, n), func(e *node) bool { return e.Kind == "resource" && makes(e) && !isGate(e) })
 	waited := afterWaits(targets...)
 	users := filter(config.Walk(config.Dependents, func(d *node) bool { return d.Type != "" }, targets...), func(d *node) bool {
-		// The rule ungated-cluster reports the Kubernetes resources that pass a cluster's gate by.
+		// The rule ungated-cluster reports the Kubernetes resources that do not wait for a cluster's gate.
 		if isKubernetes(d) && slices.ContainsFunc(targets, isCluster) {
 			return false
 		}

@@ -87,15 +87,15 @@ type Block struct {
 	Attributes    []Attribute
 	Blocks        []Block
 	// Rule validates the attributes together, once all of them are known. Make one with NewRule.
-	Rule Rule
+	Rule BlockRule
 }
 
-// Rule is a check across the attributes of one block.
-type Rule func(ctx context.Context, block Block, value tftypes.Value) (diag.Diagnostics, error)
+// BlockRule is a check across the attributes of one block.
+type BlockRule func(ctx context.Context, block Block, value tftypes.Value) (diag.Diagnostics, error)
 
-// NewRule makes a Rule from a function that validates the block's struct. What is unknown in nested blocks
+// NewRule makes a BlockRule from a function that validates the block's struct. What is unknown in nested blocks
 // decodes as empty. Use On to place an error on an attribute.
-func NewRule[T any](check func(T) error) Rule {
+func NewRule[T any](check func(T) error) BlockRule {
 	return func(ctx context.Context, block Block, value tftypes.Value) (diag.Diagnostics, error) {
 		decoded, diags := Decode[T](ctx, block, value)
 		if diags.HasError() {

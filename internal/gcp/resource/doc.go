@@ -4,7 +4,7 @@
 // target and judges it by the user's CEL expressions, or else by the built-in [Criteria] for its kind.
 //
 // The built-in rules are data, in kinds.txt. The program in gen writes that file from
-// Google's discovery documents and from its own list of hand-written rules.
+// Google's discovery documents and from its own list of written rules.
 package resource
 
 //go:generate go run ./gen kinds.txt ../testreads/reads.txt

@@ -118,7 +118,7 @@ func (d *redactor) description(text string) string {
 }
 
 // text redacts what is said about the release's objects. A controller passes on a refusal of its Pods,
-// and a container's last words may quote a credential.
+// and a container's termination message may quote a credential.
 func (d *redactor) text(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {

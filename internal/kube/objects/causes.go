@@ -86,7 +86,7 @@ func (u *unready) updateCause(ctx context.Context, monitor *workload.Monitor) {
 	u.addCause(monitor.Cause())
 }
 
-func (u *unready) addCause(cause workload.Cause) {
+func (u *unready) addCause(cause workload.Explanation) {
 	u.cause = cause
 	if cause.Text != "" {
 		u.current = cause.AddTo(u.current, "")

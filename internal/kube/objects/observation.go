@@ -32,7 +32,7 @@ type observation struct {
 	monitors map[monitorKey]*workload.Monitor
 	images   *workload.ImageWatch
 	// stuck holds, by UID, why objects have a Pod that cannot start.
-	stuck map[string]workload.Cause
+	stuck map[string]workload.Explanation
 
 	// orphanedAt is when the workload of some Pods was first found to be gone.
 	orphanedAt map[workload.Revision]time.Time

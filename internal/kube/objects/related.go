@@ -42,7 +42,7 @@ type relatedObject struct {
 	changes  int
 }
 
-// need is a result's dependence on a relatedObject, as that was when the result was made.
+// need records that a result depends on a relatedObject, and that object's state when the result was made.
 type need struct {
 	*relatedObject
 	changesSeen       int

@@ -48,7 +48,7 @@ type unready struct {
 	*result
 	// current is the verdict at that moment. Its reason includes cause, if one was found.
 	current wait.Verdict
-	cause   workload.Cause
+	cause   workload.Explanation
 }
 
 func (u *unready) String() string { return u.Ref.String() + ": " + u.current.Reason }

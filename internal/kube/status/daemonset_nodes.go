@@ -60,7 +60,8 @@ func untoleratedTaints(pod fields, node object) []string {
 
 // daemonTolerates includes the tolerations that the controller adds to every DaemonSet's Pods.
 func daemonTolerates(pod, taint fields) bool {
-	key, effect := taint.text("key"), taint.text("effect")
+	key := taint.text("key")
+	effect := taint.text("effect")
 	if name, ok := strings.CutPrefix(key, "node.kubernetes.io/"); ok {
 		switch {
 		case name == "unschedulable", strings.HasSuffix(name, "-pressure"),
@@ -82,7 +83,8 @@ func daemonTolerates(pod, taint fields) bool {
 
 // selectsNode applies a Pod's nodeName, nodeSelector and required node affinity.
 func selectsNode(pod fields, node object) bool {
-	name, labels := node.text("metadata", "name"), node.child("metadata", "labels")
+	name := node.text("metadata", "name")
+	labels := node.child("metadata", "labels")
 	if pinned := pod.text("nodeName"); pinned != "" && pinned != name {
 		return false
 	}
@@ -93,7 +95,8 @@ func selectsNode(pod fields, node object) bool {
 	}
 	required := pod.child("affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
 	for term := range required.each("nodeSelectorTerms") {
-		expressions, byField := slices.Collect(term.each("matchExpressions")), slices.Collect(term.each("matchFields"))
+		expressions := slices.Collect(term.each("matchExpressions"))
+		byField := slices.Collect(term.each("matchFields"))
 		if len(expressions)+len(byField) > 0 && meetsAll(labels, expressions) && meetsAll(fields{"metadata.name": name}, byField) {
 			return true
 		}
@@ -106,7 +109,8 @@ func meetsAll(labels fields, requirements []fields) bool {
 }
 
 func meets(labels, requirement fields) bool {
-	key, values := requirement.text("key"), requirement.list("values")
+	key := requirement.text("key")
+	values := requirement.list("values")
 	listed := labels.has(key) && slices.ContainsFunc(values, func(value any) bool { return scalarText(value) == labels.text(key) })
 	switch operator := requirement.text("operator"); operator {
 	case "In":

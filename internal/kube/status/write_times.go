@@ -39,7 +39,8 @@ func (o object) lacksGeneration() bool {
 func (o object) lastChange(history HelmHistory) change {
 	last := change{began: history.ChangeBegan, ended: history.ChangeEnded, manager: "Helm"}
 	for entry := range o.each("metadata", "managedFields") {
-		at, manager := timeAt(entry, "time"), entry.text("manager")
+		at := timeAt(entry, "time")
+		manager := entry.text("manager")
 		switch {
 		case entry.text("subresource") == "status", !ownsSpec(entry.child("fieldsV1")), at.Before(last.began):
 		case strings.Contains(strings.ToLower(manager), "helm") && !at.After(history.UnchangedUntil):

@@ -113,7 +113,7 @@ func (b *batch[V]) has(test func(*entry[V]) bool) bool {
 	return false
 }
 
-// wantsRefetch reports whether an object asks to be read at least as often as a level says.
+// wantsRefetch reports whether any object has this Refetch level or a higher one.
 func (b *batch[V]) wantsRefetch(level Refetch) bool {
 	return b.has(func(e *entry[V]) bool { return e.refetch() >= level })
 }
@@ -219,8 +219,8 @@ func (b *batch[V]) noteDepartures(found map[string]*entry[V]) {
 	}
 }
 
-// keepsValueOfLaterVersion reports whether the value of a single object has outlived it, and comes from a version that
-// the server has not reached. The answer that the object is missing has no version to show that.
+// keepsValueOfLaterVersion reports whether the batch keeps the value of a deleted object from a resource version that the
+// server has not reached, as after the cluster is rebuilt. A 404 has no version, so it asks the server for the current one.
 func (b *batch[V]) keepsValueOfLaterVersion(ctx context.Context, found map[string]*entry[V]) bool {
 	if !b.isSingle() || b.version != "" {
 		return false
@@ -229,11 +229,11 @@ func (b *batch[V]) keepsValueOfLaterVersion(ctx context.Context, found map[strin
 	if kept.version == "" {
 		return false
 	}
-	version, _ := b.client.CurrentVersion(ctx, b.resource, b.Namespace) // Without permission to list, there is no telling.
+	version, _ := b.client.CurrentVersion(ctx, b.resource, b.Namespace) // The version is unknown without permission to list.
 	return isLower(version, kept.version)
 }
 
-// addAbsent adds to what a read has found the objects that it has not.
+// addAbsent adds entries to found for the named or previously seen objects that the read did not return.
 func (b *batch[V]) addAbsent(found map[string]*entry[V]) {
 	for key, last := range b.entries {
 		if found[key] != nil {

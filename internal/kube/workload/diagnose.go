@@ -51,16 +51,16 @@ type finding struct {
 	// uid and claims are those of that first Pod.
 	uid    string
 	claims []string
-	// ended is true if that Pod is being deleted or has been given up, so that its problem is no cause.
+	// ended is true if that Pod is being deleted or has been given up, so its problem does not explain the object.
 	ended bool
 	// outdated is true if that Pod seems to be of an earlier revision.
 	outdated bool
 	count    int
 }
 
-// Cause is the likeliest reason why an object is not ready. Its text names the Pod or the Event, and is empty if
+// Explanation is the likeliest reason why an object is not ready. Its text names the Pod or the Event, and is empty if
 // nothing was found.
-type Cause struct {
+type Explanation struct {
 	status.PodProblem
 	// identity changes when the Pod, its problem or the Event does, but not with their wording.
 	identity string
@@ -69,7 +69,7 @@ type Cause struct {
 // Diagnose finds out why an object is not ready. What may not be read is left out.
 func Diagnose(ctx context.Context, client *kube.Client, o Object, depth Depth) Diagnosis {
 	d := Diagnosis{object: o}
-	related := relatedObjects{uids: map[string]bool{}, claims: slices.Clone(o.claims)}
+	related := eventSubjects{uids: map[string]bool{}, claims: slices.Clone(o.claims)}
 	if o.HasPods() || o.heldByMounts {
 		d.podsVersion = d.inspectPods(ctx, client, o, &related)
 	}
@@ -94,17 +94,17 @@ func (o Object) hasCurrent(w warning) bool {
 	return own && (w.at.IsZero() || !w.at.Before(o.changedAt))
 }
 
-// relatedObjects are the other objects whose Events may hold the cause.
-type relatedObjects struct {
+// eventSubjects are the other objects whose Events may hold the cause.
+type eventSubjects struct {
 	uids   map[string]bool
 	claims []string
 }
 
-func (r relatedObjects) has(about involved) bool { return r.uids[about.uid] || about.isOneOf(r.claims) }
+func (r eventSubjects) has(about involved) bool { return r.uids[about.uid] || about.isOneOf(r.claims) }
 
 // inspectPods adds a finding for each distinct problem of an object's Pods, and adds those Pods to related. It returns
 // the version at which it listed them.
-func (d *Diagnosis) inspectPods(ctx context.Context, client *kube.Client, o Object, related *relatedObjects) (version string) {
+func (d *Diagnosis) inspectPods(ctx context.Context, client *kube.Client, o Object, related *eventSubjects) (version string) {
 	selection := kube.Selection{Namespace: o.Namespace}
 	if o.HasPods() {
 		selection = o.podSelection()
@@ -184,11 +184,11 @@ func (d Diagnosis) likeliest() *finding {
 
 // Cause returns the likeliest cause: a Pod's problem, an Event, or both. It leaves out an Event that only
 // repeats reason, which is what the object's own status says.
-func (d Diagnosis) Cause(reason string) Cause {
-	var cause Cause
+func (d Diagnosis) Cause(reason string) Explanation {
+	var cause Explanation
 	likeliest := d.likeliest()
 	if likeliest != nil {
-		cause = Cause{PodProblem: likeliest.PodProblem, identity: likeliest.uid + " " + likeliest.Key}
+		cause = Explanation{PodProblem: likeliest.PodProblem, identity: likeliest.uid + " " + likeliest.Key}
 		if !likeliest.Vague {
 			return cause
 		}
@@ -208,7 +208,7 @@ func (d Diagnosis) Cause(reason string) Cause {
 }
 
 // Lines returns what an error should add to a reason that already gives a cause, which may be empty.
-func (d Diagnosis) Lines(reason string, given Cause) []string {
+func (d Diagnosis) Lines(reason string, given Explanation) []string {
 	var lines []string
 	others := slices.DeleteFunc(slices.Clone(d.findings), func(f *finding) bool { return f.Key == given.Key })
 	for _, f := range others[:min(len(others), maxProblemLines)] {

@@ -21,7 +21,7 @@ const (
 	missingImageGrace = 2 * time.Minute
 	// maxPullBackOff is the longest that a kubelet goes without trying again, with a margin.
 	maxPullBackOff = 5*time.Minute + 30*time.Second
-	// revisionRecheck is how long the answer holds that a Pod is not of the current revision.
+	// revisionRecheck is how long to wait before checking again whether an outdated Pod is of the current revision.
 	revisionRecheck = 10 * time.Second
 	// maxWatchedNamespaces is the most that are watched at one time. The others get their turn as workloads become ready.
 	maxWatchedNamespaces = 16
@@ -36,7 +36,7 @@ type ImageWatch struct {
 }
 
 type namespacePods struct {
-	// startAt spares a quick rollout the requests.
+	// startAt delays the watch, so that a quick rollout costs no requests.
 	startAt time.Time
 	// pods is nil if they may not be listed.
 	pods *track.Set[*pendingPod]
@@ -54,7 +54,7 @@ type pendingPod struct {
 func (*pendingPod) Refetch() track.Refetch { return track.OnVerify }
 func (*pendingPod) HasEnded() bool         { return false }
 
-// trackedPull is a failedPull with its past.
+// trackedPull is a failedPull with its history.
 type trackedPull struct {
 	failedPull
 	since time.Time
@@ -82,7 +82,7 @@ func NewImageWatch(client *kube.Client, wake func()) *ImageWatch {
 
 // Check is given the Pods and workloads that are pending now. It returns the cause for each one that cannot start, by UID,
 // and how soon to check again even if no Pod changes, or 0. What cannot be read is left out.
-func (w *ImageWatch) Check(ctx context.Context, pending []Object) (stuck map[string]Cause, recheckAfter time.Duration) {
+func (w *ImageWatch) Check(ctx context.Context, pending []Object) (stuck map[string]Explanation, recheckAfter time.Duration) {
 	byNamespace := map[string][]Object{}
 	for _, o := range pending {
 		if o.HasPods() || o.pullFails {
@@ -95,7 +95,7 @@ func (w *ImageWatch) Check(ctx context.Context, pending []Object) (stuck map[str
 			delete(w.namespaces, name)
 		}
 	}
-	found := imageFindings{stuck: map[string]Cause{}}
+	found := imageFindings{stuck: map[string]Explanation{}}
 	for _, name := range slices.Sorted(maps.Keys(byNamespace)) {
 		if w.namespaces[name] == nil && len(w.namespaces) < maxWatchedNamespaces {
 			w.namespaces[name] = &namespacePods{startAt: time.Now().Add(minInterval), pods: w.pendingPods(name)}
@@ -108,7 +108,7 @@ func (w *ImageWatch) Check(ctx context.Context, pending []Object) (stuck map[str
 }
 
 type imageFindings struct {
-	stuck        map[string]Cause
+	stuck        map[string]Explanation
 	recheckAfter time.Duration
 }
 
@@ -207,7 +207,7 @@ func (w *ImageWatch) inspect(ctx context.Context, n *namespacePods, objects []Ob
 	}
 }
 
-// hopelessPull is a pull that is past its time, of a Pod that is, or belongs to, one of the awaited objects.
+// hopelessPull is a pull that has failed for longer than allowed, of a Pod that is, or belongs to, one of the awaited objects.
 type hopelessPull struct {
 	*pendingPod
 	pull trackedPull
@@ -233,7 +233,7 @@ func (n *namespacePods) hopelessPulls(objects []Object, found *imageFindings) []
 	return hopeless
 }
 
-func (h hopelessPull) cause() Cause {
+func (h hopelessPull) cause() Explanation {
 	problem := status.PodProblem{
 		Key:      h.pull.container + " image " + h.pull.image,
 		Text:     fmt.Sprintf("container %s cannot start, %s: %s", wait.OneLine(h.pull.container), h.pull.reason, wait.OneLine(h.pull.message)),
@@ -246,7 +246,7 @@ func (h hopelessPull) cause() Cause {
 	if !h.of.IsPod() {
 		problem.Text = kube.RefOf(kube.Pods, h.pod).String() + ": " + problem.Text
 	}
-	return Cause{PodProblem: problem}
+	return Explanation{PodProblem: problem}
 }
 
 func (n *namespacePods) close() {

@@ -15,12 +15,12 @@ const (
 	maxInterval = time.Minute
 )
 
-// Monitor keeps the Cause of one object current during a wait.
+// Monitor keeps the Explanation of one object current during a wait.
 type Monitor struct {
 	client *kube.Client
 	wake   func()
 
-	cause       Cause
+	cause       Explanation
 	diagnosedAt time.Time
 	interval    time.Duration
 	// ownsNothing is true if the last search found no object that this one owns.
@@ -41,7 +41,7 @@ func NewMonitor(client *kube.Client, wake func()) *Monitor {
 }
 
 // Cause returns what the last diagnosis found.
-func (m *Monitor) Cause() Cause { return m.cause }
+func (m *Monitor) Cause() Explanation { return m.cause }
 
 // IsDue reports whether it is time to call Diagnose.
 func (m *Monitor) IsDue() bool {
@@ -59,8 +59,8 @@ func (m *Monitor) RecheckAfter() time.Duration {
 	return max(m.interval-time.Since(m.diagnosedAt), time.Millisecond)
 }
 
-// Diagnose updates the Cause, and watches the object's Pods if told to. reason is what the object's own status
-// says. If the server does not answer, the Cause stays as it is.
+// Diagnose updates the Explanation, and watches the object's Pods if told to. reason is what the object's own status
+// says. If the server does not answer, the Explanation stays as it is.
 func (m *Monitor) Diagnose(ctx context.Context, o Object, reason string, watchPods bool) {
 	depth := Owned
 	if m.ownsNothing && m.interval == maxInterval {

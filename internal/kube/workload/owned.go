@@ -103,7 +103,7 @@ func listOwned(ctx context.Context, client *kube.Client, o Object) map[string][]
 
 // inspectOwned adds a finding for each object that the diagnosed one owns and that is not ready. What an object owns
 // comes before that object, because it is nearer to the cause.
-func (d *Diagnosis) inspectOwned(ctx context.Context, client *kube.Client, related *relatedObjects) {
+func (d *Diagnosis) inspectOwned(ctx context.Context, client *kube.Client, related *eventSubjects) {
 	byOwner := listOwned(ctx, client, d.object)
 	d.ownsObjects = len(byOwner[d.object.UID]) > 0
 	reads := 0

@@ -36,7 +36,8 @@ func (u statefulUpdate) isHeldUpBy(pod *unstructured.Unstructured) bool {
 	if u.revision == "" || pod.GetDeletionTimestamp() != nil {
 		return false
 	}
-	name, revision := pod.GetName(), RevisionOf(pod).hash
+	name := pod.GetName()
+	revision := RevisionOf(pod).hash
 	ordinal, err := strconv.ParseInt(name[strings.LastIndex(name, "-")+1:], 10, 64)
 	return err == nil && ordinal >= u.firstOrdinal && revision != "" && revision != u.revision
 }

@@ -27,7 +27,8 @@ func (n *Node) Mentions() (mentions []Mention) {
 	length := strings.Count(n.Address, ".") + 1
 	names := func(all []string) (rest []string, skipped int, found bool) {
 		if len(all) > 0 && all[0] == "resource" {
-			all, skipped = all[1:], 1
+			all = all[1:]
+			skipped = 1
 		}
 		if len(all) < length || strings.Join(all[:length], ".") != n.Address {
 			return nil, 0, false

@@ -43,7 +43,8 @@ func (c *copier) copy(v Value) string {
 	if c.steps++; v.expr == nil || c.steps > maxSteps {
 		return ""
 	}
-	text, start := v.source(), v.expr.Range().Start.Byte
+	text := v.source()
+	start := v.expr.Range().Start.Byte
 	references := hclsyntax.Variables(v.expr)
 	slices.SortFunc(references, func(a, b hcl.Traversal) int { return b.SourceRange().Start.Byte - a.SourceRange().Start.Byte })
 	for _, reference := range references {
@@ -55,7 +56,8 @@ func (c *copier) copy(v Value) string {
 		if next.expr == nil {
 			next = written.configured()
 		}
-		from, to := reference.SourceRange().Start.Byte-start, reference.SourceRange().End.Byte-start
+		from := reference.SourceRange().Start.Byte - start
+		to := reference.SourceRange().End.Byte - start
 		if text = splice(text[:from], c.copy(next), text[to:], next.expr); text == "" || len(text) > maxSourceSize {
 			return ""
 		}

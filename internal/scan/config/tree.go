@@ -24,7 +24,7 @@ type Problem struct {
 	Unparsed bool `json:"-"`
 }
 
-// Tree is every module of the repositories that hold some paths. Every file name in this package is absolute.
+// Tree is every module of the repositories that hold the given paths. Every file name in this package is absolute.
 type Tree struct {
 	// Files counts the files that the paths select.
 	Files int
@@ -99,7 +99,8 @@ func Load(paths, exclude []string) (*Tree, error) {
 		}
 		for _, link := range m.links {
 			target, _ := filepath.EvalSymlinks(link) // A broken link is a problem of its module.
-			t.linked[link], t.linked[target] = true, true
+			t.linked[link] = true
+			t.linked[target] = true
 		}
 	}
 	t.buildRoots()
@@ -185,7 +186,8 @@ func (t *Tree) walk(repository string) {
 			return fs.SkipDir
 		}
 		m := &Module{Dir: dir, repository: repository, editable: !installed}
-		t.found, t.modules[dir] = append(t.found, m), m
+		t.found = append(t.found, m)
+		t.modules[dir] = m
 		return nil
 	})
 }
@@ -256,7 +258,8 @@ func (t *Tree) Problems() (problems []Problem) {
 	add := func(found []Problem, all bool) {
 		for _, p := range found {
 			if !seen[p] && !t.excludes(p.File) && (all || t.Selects(p.File)) {
-				seen[p], problems = true, append(problems, p)
+				seen[p] = true
+				problems = append(problems, p)
 			}
 		}
 	}

@@ -15,13 +15,16 @@ func (t *Tree) Verify(patches []edit.Patch) error {
 		edited[p.File.Path] = p.Text()
 	}
 	after := *t
-	after.found, after.roots, after.modules = nil, nil, map[string]*Module{}
+	after.found = nil
+	after.roots = nil
+	after.modules = map[string]*Module{}
 	copies := map[*Module]*Module{}
 	var changed []*Module
 	for dir, m := range t.modules {
 		if copies[m] == nil {
 			copies[m] = new(*m)
-			copies[m].Instances, copies[m].instantiated = nil, false
+			copies[m].Instances = nil
+			copies[m].instantiated = false
 			if slices.ContainsFunc(m.paths, func(file string) bool { return edited[file] != nil }) {
 				changed = append(changed, copies[m])
 			}

@@ -139,7 +139,8 @@ func (r *reader) substitute(statements []*syntax.Stmt, s scope) string {
 		return Computed
 	}
 	start := len(r.Commands)
-	s.goal, s.writesFile = 0, false
+	s.goal = 0
+	s.writesFile = false
 	r.statements(statements, s)
 	if start == len(r.Commands) {
 		return Computed

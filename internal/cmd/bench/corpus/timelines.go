@@ -101,7 +101,8 @@ func (r *row) replayStep(objects cluster, step []*event) {
 	latest := cluster{}
 	for _, e := range step {
 		ref := e.reference()
-		objects[ref], latest[ref] = e, e
+		objects[ref] = e
+		latest[ref] = e
 		if e.Type == "DELETED" {
 			delete(objects, ref)
 			delete(latest, ref)

@@ -22,7 +22,7 @@ func run(kindsFile, readsFile string) error {
 	if err != nil {
 		return err
 	}
-	kinds, kindsErr := generate(documents, handWritten)
+	kinds, kindsErr := generate(documents, writtenRules)
 	reads, readsErr := generateTestReads(documents, writtenReads)
 	if err := errors.Join(kindsErr, readsErr); err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 	"terraform-provider-readiness/internal/gcp/resource"
 )
 
-// override is a hand-written rule. It replaces the derived rule of the kinds that it covers.
+// override is a written rule. It replaces the derived rule of the kinds that it covers.
 type override struct {
 	api string
 	// collections are the last parts of the kinds' names, without the id: "jobs/*/executions". A kind that

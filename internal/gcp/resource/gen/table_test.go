@@ -21,8 +21,8 @@ func documentsOf(t *testing.T, apis ...string) []*document {
 	return slices.DeleteFunc(slices.Clone(documents), func(d *document) bool { return apis != nil && !slices.Contains(apis, d.api()) })
 }
 
-func TestTheTableIsCurrentAndEveryHandWrittenRuleIsInTheDocuments(t *testing.T) {
-	table, err := generate(documentsOf(t), handWritten)
+func TestTheTableIsCurrentAndEveryWrittenRuleIsInTheDocuments(t *testing.T) {
+	table, err := generate(documentsOf(t), writtenRules)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,7 +38,7 @@ func TestTheTableIsCurrentAndEveryHandWrittenRuleIsInTheDocuments(t *testing.T) 
 	}
 }
 
-func TestAHandWrittenRuleThatIsNotInTheDocumentsIsRefused(t *testing.T) {
+func TestAWrittenRuleThatIsNotInTheDocumentsIsRefused(t *testing.T) {
 	certificates := func(checks ...resource.Check) override {
 		return override{api: "certificatemanager", collections: list{"certificates"}, checks: checks}
 	}

@@ -17,9 +17,9 @@ const (
 	set   = resource.Set
 )
 
-// handWritten are the rules for kinds whose schema misleads derive, or does not tell it enough.
+// writtenRules are the rules for kinds whose schema misleads derive, or does not tell it enough.
 // The first one that covers a kind is used.
-var handWritten = slices.Concat(computeRules, cloudRunRules, jobRules, otherRules, nestedStateRules, secondStateRules,
+var writtenRules = slices.Concat(computeRules, cloudRunRules, jobRules, otherRules, nestedStateRules, secondStateRules,
 	extraReadyValues, kindsWithoutRule, statelessKinds)
 
 // opportunistic groups never update the instances that they already have.
