@@ -55,7 +55,7 @@ func (a *advice) orderAfter(g *gate, users ...*node) {
 	}
 }
 
-// withoutProviders is config.Dependents without the order that a provider's own arguments bring about.
+// withoutProviders is config.Dependents without the dependencies that come from a provider's own arguments.
 func withoutProviders(n *node) []*node {
 	if n.Kind == "provider" {
 		return nil

@@ -72,7 +72,7 @@ func (p *planner) write(changes []*change) ([]edit.Patch, error) {
 	return edit.Group(w.finish())
 }
 
-// text returns what tells one gate from another, apart from the name.
+// text returns the gate's content without its name, for comparing gates.
 func (g *gate) text() string { return g.mode + g.kind + g.body + strings.Join(g.after, ",") }
 
 // gateText returns the block of a gate that a change proposed. In it, gates stand for the waits that have been replaced.
@@ -107,7 +107,7 @@ func gateText(g *gate, owner *change, replaced map[*config.Block]*change) string
 	return fmt.Sprintf("%s \"readiness_%s\" %q {\n%s}", g.mode, g.kind, g.name, body)
 }
 
-// replaceWait puts blocks in the place of a wait, and points what named it at its gates.
+// replaceWait puts blocks in the place of a wait, and points references to the wait at its gates.
 func (w *writer) replaceWait(c *change, blocks []string) {
 	span := spanOf(c.at)
 	text := strings.Join(append(c.at.Comments(), strings.Join(blocks, "\n\n")), "\n")

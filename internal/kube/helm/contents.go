@@ -56,7 +56,7 @@ func readContents(r *record) (*contents, error) {
 }
 
 // followAPIChanges brings the objects' API versions up to date, and reports whether it changed anything.
-// A record keeps the versions that were served when Helm wrote it, so one that is not served is no typo.
+// A record keeps the versions that were served when Helm wrote it, so one that is no longer served is not a typo.
 func (c *contents) followAPIChanges(ctx context.Context, client *kube.Client) (changed bool, err error) {
 	for _, kind := range c.kinds() {
 		_, err := client.Resolve(ctx, kind)

@@ -40,7 +40,7 @@ func Decoded(encoded string) string {
 	return string(data)
 }
 
-// Secrets returns the data of the Secrets in a manifest, which a container's last words or an Event might
+// Secrets returns the data of the Secrets in a manifest, which a container's termination message or an Event might
 // quote. It leaves out ordinary words under ordinary keys, such as the user name "postgres".
 func Secrets(text string) []string {
 	objects, _ := Read(text) // An invalid manifest is refused before any wait.

@@ -18,7 +18,7 @@ type monitorKey struct {
 	generation int64
 }
 
-// findStuckPods returns the summary with each object failed that has a Pod whose image will never be pulled.
+// findStuckPods returns the summary, in which an object has failed if one of its Pods can never pull its image.
 func (o *observation) findStuckPods(ctx context.Context, mode checkMode, found summary) summary {
 	if mode == refreshCheck {
 		return found

@@ -86,7 +86,7 @@ func userDecided(ctx context.Context, rule status.UserRule, verdict wait.Verdict
 	return byUser.State == wait.Failed
 }
 
-// checkRevisions keeps the matches of a selector pending that a rollout is about to replace. All of a workload's Pods
+// checkRevisions keeps a selected Pod pending if a rollout is about to replace it. All of a workload's Pods
 // are ready just after it has changed, and again between two steps of its rollout.
 func (o *observation) checkRevisions(ctx context.Context, mode checkMode) error {
 	byRevision := map[workload.Revision][]*result{}

@@ -34,7 +34,7 @@ func daemonSetWithNodes(o object, own wait.Verdict, others *related) wait.Verdic
 	})
 }
 
-// isLastingTaint is false of the taints that Kubernetes, a cloud or a node agent removes once a node works.
+// isLastingTaint is false for the taints that Kubernetes, a cloud or a node agent removes once a node works.
 func isLastingTaint(key string) bool {
 	prefix, name, _ := strings.Cut(key, "/")
 	switch {

@@ -35,7 +35,7 @@ func (o object) lacksGeneration() bool {
 	return o.generation > 1 && !IsBuiltInGroup(o.group) && !o.namesGeneration()
 }
 
-// lastChange goes by metadata.managedFields, and by the release's records if there are any.
+// lastChange uses metadata.managedFields, and by the release's records if there are any.
 func (o object) lastChange(history HelmHistory) change {
 	last := change{began: history.ChangeBegan, ended: history.ChangeEnded, manager: "Helm"}
 	for entry := range o.each("metadata", "managedFields") {
@@ -62,7 +62,7 @@ func ownsSpec(owned fields) bool {
 	return len(owned) == 0
 }
 
-// statusSince returns the status without the fields whose managers have all been silent since a time.
+// statusSince returns the status without the fields that no manager has written since the given time.
 func (o object) statusSince(since time.Time) map[string]any {
 	var writers owners
 	for entry := range o.each("metadata", "managedFields") {

@@ -8,7 +8,7 @@ import (
 	"terraform-provider-readiness/internal/kube/track"
 )
 
-// An object is first diagnosed after minInterval, which spares a quick rollout the requests.
+// An object is first diagnosed after minInterval, so that a quick rollout costs no requests.
 // The interval then doubles up to maxInterval, and starts again when a Pod changes.
 const (
 	minInterval = time.Second

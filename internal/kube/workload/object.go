@@ -13,7 +13,7 @@ import (
 // ClaimKind is the kind of the claims that Pods mount.
 const ClaimKind = "PersistentVolumeClaim"
 
-// Object is the little that has to be kept of an object to diagnose it later. With only its Ref and UID
+// Object holds only the parts of an object that a later diagnosis needs. With only its Ref and UID
 // set, nothing but its own Events is looked at.
 type Object struct {
 	kube.Ref

@@ -30,8 +30,8 @@ func (v Value) PlainSource(in *Instance) string {
 	return ""
 }
 
-// copier rewrites an expression for another module. It puts in place of each reference that the module cannot
-// use the value that the reference leads to.
+// copier rewrites an expression for another module. If that module cannot use a reference, the reference is
+// replaced by its value.
 type copier struct {
 	in      *Instance
 	plain   bool

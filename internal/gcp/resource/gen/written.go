@@ -17,7 +17,7 @@ const (
 	set   = resource.Set
 )
 
-// writtenRules are the rules for kinds whose schema misleads derive, or does not tell it enough.
+// writtenRules are the rules for kinds whose schema is misleading, or says too little to derive a rule.
 // The first one that covers a kind is used.
 var writtenRules = slices.Concat(computeRules, cloudRunRules, jobRules, otherRules, nestedStateRules, secondStateRules,
 	extraReadyValues, kindsWithoutRule, statelessKinds)
