@@ -35,7 +35,8 @@ func (r *runner[E, Args, Out]) repeatAdvice(ctx context.Context, config tftypes.
 	}
 	intro := "To repeat the check:"
 	if len(flags.LeftOut) > 0 {
-		intro = fmt.Sprintf("To repeat the check, add what may hold a secret and is left out here (%s):", strings.Join(flags.LeftOut, ", "))
+		intro = fmt.Sprintf("This command is incomplete, and as it stands may give another result. To repeat the check, "+
+			"add what may hold a secret and is left out (%s):", strings.Join(flags.LeftOut, ", "))
 	}
 	return intro + "\n" + indent(strings.Join(slices.Concat([]string{"tfready wait", r.Name}, flags.Words, []string{"-once"}), " "))
 }
