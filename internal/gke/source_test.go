@@ -26,6 +26,15 @@ func (a *API) age(by time.Duration) {
 	a.cache[mainCluster] = seen
 }
 
+// setLookupEnd is like age, but the time that the test has taken so far does not add to it.
+func (a *API) setLookupEnd(at time.Time) {
+	seen := a.cached(mainCluster)
+	seen.ended = at
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.cache[mainCluster] = seen
+}
+
 // serverCheck returns a function that checks the API server and wants a verdict.
 func serverCheck(t *testing.T, source connection.Source) func(wait.State, ...string) {
 	probe := endpoint.Endpoint{}.Probe(source).Check
@@ -124,7 +133,7 @@ func TestTheLastAddressIsKeptWhileGKECannotBeRead(t *testing.T) {
 	sim.Fail(clusterReads, googlesim.RateLimit(), googlesim.Always)
 	for range 3 {
 		source.Forget()
-		api.age(lookupInterval)
+		api.setLookupEnd(time.Now().Add(-lookupInterval))
 		check(wait.Ready)
 	}
 	if reads := len(sim.Requests(clusterReads)); reads != 2 {

@@ -101,8 +101,7 @@ subjects: [{kind: User, name: %s}]`, cluster.Namespace))
 			  namespace     = %[2]q
 			  service       = "front"
 			  port          = 443
-			  poll_interval = "100ms"
-			  timeouts { create = "5s" }
+			  timeouts { create = "0s" }
 			}
 			resource "readiness_gke_neg" "two_zones" {
 			  namespace     = %[2]q

@@ -43,7 +43,7 @@ func TestAccessIsRefusedForOtherReasons(t *testing.T) {
 resource "readiness_google_access" "quota" {
   services   = ["sqladmin.googleapis.com"]
   stable_for = "0s"
-  timeouts { create = "5s" }
+  timeouts { create = "0s" }
 }
 resource "readiness_google_access" "permission" {
   services   = ["container.googleapis.com"]

@@ -144,10 +144,10 @@ func TestHTTPLoginPageIsNoSilentPass(t *testing.T) {
 			resource "readiness_http" "strict" {
 			  url              = "%[1]s/strict"
 			  follow_redirects = false
-			  timeouts { create = "6s" }
+			  timeouts { create = "0s" }
 			}`, server.URL)
 		result := w.TryApply()
-		result.WantError("/strict was not ready", "HTTP 302", "it points to "+server.URL+"/login")
+		result.WantError("/strict is not ready", "HTTP 302", "it points to "+server.URL+"/login")
 		result.WantWarning("/default", "login or holding page")
 		if len(result.Warnings) != 1 {
 			t.Errorf("got the warnings %v, want one", result.Warnings)

@@ -128,14 +128,14 @@ func TestKubeAdmissionSaysWhyItGaveUp(t *testing.T) {
 
 		w := c.Workspace(t)
 		w.Config(`provider "readiness" {` + cluster.Block() + "}\n" +
-			fmt.Sprintf(injectorGate, "unselected", cluster.NewNamespace(), `["`+injector.Name+`"]`, "6s") +
+			fmt.Sprintf(injectorGate, "unselected", cluster.NewNamespace(), `["`+injector.Name+`"]`, "0s") +
 			fmt.Sprintf(`
 				locals {
 				  sample = "{apiVersion: v1, kind: ConfigMap, metadata: {name: probe, namespace: %s}}"
 				}
 				data "readiness_kube_admission" "rejected" {
 				  yaml = local.sample
-				  timeouts { read = "6s" }
+				  timeouts { read = "0s" }
 				}
 				data "readiness_kube_admission" "enforced" {
 				  yaml       = local.sample

@@ -5,6 +5,8 @@ package provider_test
 import (
 	"crypto/sha256"
 	"fmt"
+	"strconv"
+	"strings"
 	"testing"
 
 	"terraform-provider-readiness/internal/sandbox/cli"
@@ -31,8 +33,7 @@ spec:
 // The test stands in for Flux, which acknowledges the annotation in the last write of a reconciliation.
 func TestTheFluxValuesRecipeWaitsForNewValues(t *testing.T) {
 	cli.Each(t, func(t *testing.T, c cli.CLI) {
-		cluster := controlplane.Started(t, controlplane.Options{})
-		cluster.Namespace = "default"
+		cluster := controlplane.Shared(t)
 		cluster.Apply(fmt.Sprintf(fluxValuesDefinition, "helm", "helmreleases", "HelmRelease", "v2") +
 			fmt.Sprintf(fluxValuesDefinition, "source", "ocirepositories", "OCIRepository", "v1"))
 		const ready = `observedGeneration: 1, conditions: [{type: Ready, status: "True", observedGeneration: 1}]`
@@ -41,6 +42,7 @@ func TestTheFluxValuesRecipeWaitsForNewValues(t *testing.T) {
 
 		w := c.Workspace(t)
 		w.Copy("examples/guides/flux-values", ".")
+		w.Config(strings.ReplaceAll(w.Read("main.tf"), `"default"`, strconv.Quote(cluster.Namespace)))
 		w.Write("providers.tf", fmt.Sprintf(`
 			provider "kubectl" { config_path = %[1]q }
 			provider "readiness" {

@@ -47,7 +47,7 @@ module "app" {
 }
 
 func TestLifecycleDefaultsAndSkippingReplaceNothing(t *testing.T) {
-	cli.Both(t, func(t *testing.T, c cli.CLI) {
+	cli.Each(t, func(t *testing.T, c cli.CLI) {
 		site, w := newLifecycleSite(t), c.Workspace(t)
 		writeAppModule(w)
 		w.Configf(`
@@ -99,7 +99,7 @@ module "app" {
 }
 
 func TestLifecycleAGateThatNeverPassedWaitsLater(t *testing.T) {
-	cli.Both(t, func(t *testing.T, c cli.CLI) {
+	cli.Each(t, func(t *testing.T, c cli.CLI) {
 		const skipped, gaveUp = "readiness_http.skipped", "readiness_http.gave_up"
 		site, w := newLifecycleSite(t), c.Workspace(t)
 		w.Configf(`

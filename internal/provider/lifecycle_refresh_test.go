@@ -12,7 +12,7 @@ import (
 )
 
 func TestLifecycleRefreshChecksOnceAndNeverFails(t *testing.T) {
-	cli.Both(t, func(t *testing.T, c cli.CLI) {
+	cli.Each(t, func(t *testing.T, c cli.CLI) {
 		site, w := newLifecycleSite(t), c.Workspace(t)
 		w.Configf(`
 resource "readiness_http" "skip" { url = "%[1]s/skip" }

@@ -58,12 +58,12 @@ func TestAPeeringWhosePeerNeverAnswers(t *testing.T) {
 resource "readiness_network_peering" "lonely" {
   network = "lonely"
   name    = "to-peer"
-  timeouts { create = "5s" }
+  timeouts { create = "0s" }
 }
 resource "readiness_network_peering" "unseen" { network = "unseen/to-peer" }`)
 
 		result := w.TryApply()
-		result.WantError("readiness_network_peering.lonely", "was not ready after 5s", "INACTIVE: Waiting for peer network to connect", peer+" exists and has a peering back")
+		result.WantError("readiness_network_peering.lonely", "is not ready", "INACTIVE: Waiting for peer network to connect", peer+" exists and has a peering back")
 		result.WantWarning("readiness_network_peering.unseen", peer+" could not be checked", "compute.globalOperations.list")
 		w.WantAttribute("readiness_network_peering.unseen", "ready", "true")
 	})

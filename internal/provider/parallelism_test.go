@@ -4,8 +4,10 @@ package provider
 
 import (
 	"fmt"
+	"math"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -32,12 +34,11 @@ resource "readiness_http" "gate" {
 
 // slotsSite ends the earlier work once so many gates are waiting.
 type slotsSite struct {
+	mu           sync.Mutex
 	waitingGates int
-
-	mu       sync.Mutex
-	asked    map[string]bool
-	made     bool
-	released string
+	asked        map[string]bool
+	made         bool
+	released     string
 }
 
 func (s *slotsSite) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -68,9 +69,17 @@ func slotsWorkspace(t *testing.T, c cli.CLI, waitingGates int, dependsOn string)
 
 func TestTenWaitingGatesKeepTheirTargetsFromStarting(t *testing.T) {
 	cli.Each(t, func(t *testing.T, c cli.CLI) {
-		// The tenth gate is in the queue by the time the earlier work frees its slot.
-		w, site := slotsWorkspace(t, c, 9, "")
+		// The earlier work keeps its slot until the CLI's log shows that every gate has one or is in the queue.
+		w, site := slotsWorkspace(t, c, math.MaxInt, "")
+		w.Setenv("TF_LOG_CORE", "trace")
+		w.Setenv("TF_LOG_PATH", w.Write("cli.log", ""))
+		queued := regexp.MustCompile(`vertex "readiness_http\.gate\[\d\]": starting visit \(\*\w+\.NodeApplyableResourceInstance\)`)
 		apply := w.StartApply()
+		apply.AwaitProgress("/page/", "pending")
+		apply.Await("ten gates to ask for a slot", func() bool { return len(queued.FindAllString(w.Read("cli.log"), -1)) == 10 })
+		site.mu.Lock()
+		site.waitingGates = 9
+		site.mu.Unlock()
 		for i := range 10 {
 			apply.AwaitProgress(fmt.Sprintf("/page/%d ", i), "pending")
 		}

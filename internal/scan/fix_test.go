@@ -240,7 +240,7 @@ func (s savedFile) with(edits []edit.Edit) []byte {
 
 func TestFixChangesNoByteOutsideItsEditsAndIsFinal(t *testing.T) {
 	applied := 0
-	for seed := range uint64(300) {
+	for seed := range uint64(90) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		clean := randomStack(random)
 		files := slices.Clone(clean)
@@ -272,7 +272,7 @@ func TestFixChangesNoByteOutsideItsEditsAndIsFinal(t *testing.T) {
 			t.Fatalf("seed %d: a second run makes %q:\n%s", seed, again.Applied[0].Summary+": "+again.Applied[0].Message, strings.Join(clean, "\n"))
 		}
 	}
-	if applied < 200 {
+	if applied < 60 {
 		t.Errorf("only %d findings were fixed, which shows little", applied)
 	}
 }

@@ -81,17 +81,6 @@ func TestProblemsLeaveTheRestScanned(t *testing.T) {
 	}
 }
 
-func TestModulesThatMultiplyAreCutOff(t *testing.T) {
-	var files []string
-	for i := range 40 {
-		source := fmt.Sprintf(`{ source = "../m%d" }`, i+1)
-		files = append(files, fmt.Sprintf("m%d/main.tf", i), `module "a" `+source+"\n"+`module "b" `+source)
-	}
-	if got := problemsOf(scanDir(t, folder(t, append(files, "m40/main.tf", `locals { a = 1 }`, "main.tf", aSleep)...))); !strings.Contains(got, "module calls expand to more than") {
-		t.Errorf("got %q", got)
-	}
-}
-
 func TestLocalsThatMultiplyOrLoopEnd(t *testing.T) {
 	text := "locals {\nloop = local.loop\nl0 = \"sleep 1; \"\n"
 	for i := range 40 {

@@ -20,7 +20,8 @@ func TestWorkloadWithABadImageSaysSo(t *testing.T) {
 	w := newWorkloadTest(t)
 	w.Cluster.Apply(workloadYAML("Deployment", badImage.podSpec(), "replicas: 2"))
 	w.awaitPod("a failed pull", cannotPull)
-	w.Config(w.gate("apps/v1", "Deployment", "web", shortTimeout))
+	// Only a wait that has timed out can suggest a longer timeout.
+	w.Config(w.gate("apps/v1", "Deployment", "web", `timeouts { create = "12s" }`))
 	if failure := w.wantCause("ImagePull", badImage.image); strings.Contains(failure.Detail, "timeouts.create") {
 		t.Errorf("the error suggests a longer timeout:\n%s", failure.Detail)
 	}
@@ -52,8 +53,8 @@ func TestWorkloadWithAnUnmetReadinessGateNamesIt(t *testing.T) {
 	w := newWorkloadTest(t)
 	w.Cluster.Apply(workloadYAML("Deployment", healthy.podSpec()+", readinessGates: [{conditionType: "+conditionType+"}]"))
 	w.awaitPod("a ready container", isReady)
-	w.Config(w.gate("apps/v1", "Deployment", "web", shortTimeout))
-	w.wantCause(conditionType)
+	w.Config(w.gate("apps/v1", "Deployment", "web"))
+	w.wantCauseWhileWaiting(conditionType)
 }
 
 const (
@@ -73,8 +74,8 @@ func TestWorkloadWithAMistypedStorageClassQuotesTheClaimsEvent(t *testing.T) {
 		events, _ := w.Client.Do(t.Context(), http.MethodGet, "/api/v1/namespaces/"+w.Namespace+"/events", "", nil)
 		return strings.Contains(string(events), "ProvisioningFailed") && strings.Contains(string(events), "FailedScheduling")
 	})
-	w.Config(w.gate("apps/v1", "Deployment", "web", shortTimeout))
-	w.wantCause(`"no-such-class" not found`)
+	w.Config(w.gate("apps/v1", "Deployment", "web"))
+	w.wantCauseWhileWaiting(`"no-such-class" not found`)
 }
 
 func TestWorkloadThatStillMountsADeletedClaimIsNamed(t *testing.T) {
@@ -92,9 +93,8 @@ data "readiness_kube_gone" "data" {
   kind        = "PersistentVolumeClaim"
   namespace   = %q
   name        = "data"
-  timeouts { read = "8s" }
 }`, w.Namespace)
-	w.wantCause("backup")
+	w.wantCauseWhileWaiting("backup")
 	w.Delete(refs[1])
 	w.eventually("the claim to be deleted", func() bool { return !w.Exists(refs[0]) })
 	w.Workspace.Apply()
@@ -131,7 +131,6 @@ resource "readiness_kube_admission" "web" {
   yaml      = "{apiVersion: v1, kind: Secret, metadata: {name: sample}}"
   namespace = %[1]q
   webhooks  = ["%[1]s.example.com"]
-  %[2]s
-}`, w.Namespace, shortTimeout)
-	w.wantCause(pod.Metadata.Name, "ImagePull")
+}`, w.Namespace)
+	w.wantCauseWhileWaiting(pod.Metadata.Name, "ImagePull")
 }

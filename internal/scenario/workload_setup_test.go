@@ -222,8 +222,15 @@ func (w workloadTest) wantKubectlToAgree(kind string) {
 	}
 }
 
-// shortTimeout is for a gate that is to give up on a state that the cluster is already in.
-const shortTimeout = `timeouts { create = "8s" }`
+// wantCauseWhileWaiting is wantCause for a gate that would go on waiting. It interrupts the apply
+// once the progress file has the cause.
+func (w workloadTest) wantCauseWhileWaiting(cause ...string) {
+	w.t.Helper()
+	apply := w.StartApply()
+	apply.AwaitProgress(cause...)
+	apply.Interrupt()
+	w.t.Log(apply.Wait().WantError(cause...).Detail)
+}
 
 // wantCause applies, and requires the cause both in the progress file and in the error.
 func (w workloadTest) wantCause(cause ...string) cli.Diagnostic {

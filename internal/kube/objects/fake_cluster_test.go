@@ -91,6 +91,12 @@ func (c *fakeCluster) change(edit func()) {
 	c.changed = make(chan struct{})
 }
 
+// justAfter makes a change on fake time, late by a millionth. Timers that are due at one instant fire in
+// any order, and checks fall on round times, counted from the start or from an earlier change.
+func justAfter(delay time.Duration, change func()) {
+	time.AfterFunc(delay+delay/1_000_000, change)
+}
+
 func pluralOf(kind string) string { return strings.ToLower(kind) + "s" }
 
 // put creates or replaces an object, which is in namespace app unless it names another.

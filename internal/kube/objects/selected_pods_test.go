@@ -74,9 +74,8 @@ func TestASelectorDoesNotPassOnPodsThatARolloutWillReplace(t *testing.T) {
 		onFakeCluster(t, fmt.Sprint("halfway, stable for ", stableFor), func(t *testing.T, c *fakeCluster) {
 			c.putRollout()
 			c.putAt(0, readyPod(c, "web-1"), readyPod(c, "web-2"))
-			// On a whole second, a check would read at the same instant, and could see the deletion before its event.
 			const removal = 20*second + 250*time.Millisecond
-			time.AfterFunc(removal, func() { c.remove("Pod", "web-1-a") })
+			justAfter(removal, func() { c.remove("Pod", "web-1-a") })
 			got := waitFor(pods.Observe(c.client()), stableFor, usual)
 			got.want(t, wait.Ready, removal+stableFor, removal+stableFor+usual)
 			if len(got.reasons) != 2 || !strings.Contains(got.reasons[0], "Pod app/web-1-a: it is from before the last change of Deployment app/web") {
@@ -100,7 +99,7 @@ func TestASelectorDoesNotPassOnPodsThatARolloutWillReplace(t *testing.T) {
 			c.putAt(0, readyPod(c, "web-2"))
 			c.remove("Deployment", "web")
 			if tc.collected {
-				time.AfterFunc(second, func() { c.remove("Pod", "web-2-a") })
+				justAfter(second, func() { c.remove("Pod", "web-2-a") })
 			}
 			waitFor(pods.Observe(c.client()), 0, usual).want(t, tc.state, tc.at, tc.at+second)
 		})

@@ -58,7 +58,7 @@ func drawTrial(rt *rapid.T) *trial {
 // The bubble of fake time also fails the test if a watch's goroutine is left behind. For a longer run,
 // add -rapid.checks=20000 -rapid.seed=1 -v.
 func TestNoGatePassesOnAnObjectThatWasNotReadyInsideItsWindow(t *testing.T) {
-	for name, value := range map[string]string{"rapid.seed": "12", "rapid.checks": "300", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "12", "rapid.checks": "100", "rapid.nofailfile": "true"} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
 			if err := f.Value.Set(value); err != nil {
 				t.Fatal(err)

@@ -108,18 +108,18 @@ func (s shape) prepare(t *testing.T, c *fakeCluster, rule status.UserRule) func(
 }
 
 func (c *fakeCluster) setAt(at time.Duration, state string) {
-	time.AfterFunc(at, func() { c.put("%s", configMap("app", 0, state)) })
+	justAfter(at, func() { c.put("%s", configMap("app", 0, state)) })
 }
 
 func (c *fakeCluster) changeAt(at time.Duration, edit func()) {
-	time.AfterFunc(at, func() { c.change(edit) })
+	justAfter(at, func() { c.change(edit) })
 }
 
 func isWatch(r *http.Request) bool { return r.URL.Query().Has("watch") }
 
 func TestAStableWindowOnFaultyClusters(t *testing.T) {
 	blip := func(c *fakeCluster) {
-		time.AfterFunc(4*second, func() {
+		justAfter(4*second, func() {
 			c.put("%s", configMap("app", 0, "down"))
 			c.put("%s", configMap("app", 0, "ready"))
 		})
@@ -209,7 +209,7 @@ func TestAWatchAloneNeitherPassesNorHoldsAGate(t *testing.T) {
 func TestAnObjectThatComesAndGoesRestartsTheWindowOfGone(t *testing.T) {
 	for _, name := range []string{"map-0", ""} {
 		onFakeCluster(t, "name="+name, func(t *testing.T, c *fakeCluster) {
-			time.AfterFunc(4*second, func() {
+			justAfter(4*second, func() {
 				c.put("%s", configMap("app", 0, ""))
 				c.remove("ConfigMap", "map-0")
 			})
@@ -223,7 +223,7 @@ func TestARebuiltClusterIsReadAfresh(t *testing.T) {
 		onFakeCluster(t, "unready afterwards/"+s.name, func(t *testing.T, c *fakeCluster) {
 			c.advance(100)
 			run := s.prepare(t, c, stateRule(t))
-			time.AfterFunc(2*second, func() {
+			justAfter(2*second, func() {
 				c.rebuild()
 				c.putAt(0, s.documents()...)
 			})
@@ -237,7 +237,7 @@ func TestARebuiltClusterIsReadAfresh(t *testing.T) {
 			c.faults.refuse = refuse
 			c.advance(100)
 			c.putAt(0, job("", "", "Complete"))
-			time.AfterFunc(2*second, c.rebuild)
+			justAfter(2*second, c.rebuild)
 			waitFor(Objects{Target: targetIn(t, "app", "batch/v1/Job", "web")}.Observe(c.client()), 20*second, usual).want(t, wait.Pending, timeout, timeout, "does not exist")
 		})
 	}
@@ -255,7 +255,7 @@ func TestAMatchThatComesAndGoesIsSeenWhileTheWatchIsSilent(t *testing.T) {
 		run := shape{"selector", 1, 3}.prepare(t, c, stateRule(t))
 		c.faults.watchesSilentUntil = time.Now().Add(time.Hour)
 		c.putAt(2*second, configMap("app", 7, "down"))
-		time.AfterFunc(17*second, func() { c.remove("ConfigMap", "map-7") })
+		justAfter(17*second, func() { c.remove("ConfigMap", "map-7") })
 		run(20*second, usual).want(t, wait.Ready, 37*second, 68*second)
 	})
 }
@@ -274,7 +274,7 @@ func TestEachRestartOfTheWindowHasAReason(t *testing.T) {
 	} {
 		onFakeCluster(t, want, func(t *testing.T, c *fakeCluster) {
 			c.putAt(0, configMap("app", 0, "ready"), configMap("app", 1, "ready"))
-			time.AfterFunc(4*second, func() { change(c) })
+			justAfter(4*second, func() { change(c) })
 			got := waitFor(Objects{Target: targetIn(t, "app", "v1/ConfigMap", ""), MinCount: 1, Rule: stateRule(t)}.Observe(c.client()), 10*second, usual)
 			got.want(t, wait.Ready, 14*second, 18*second)
 			kubetest.WantText(t, strings.Join(got.reasons, "\n"), want)
@@ -310,7 +310,7 @@ func TestTheCostOfALargeManifest(t *testing.T) {
 		onFakeCluster(t, fmt.Sprint(count, " arrive one by one"), func(t *testing.T, c *fakeCluster) {
 			documents := shape{"manifest", count, 1}.documents()
 			for i, document := range documents {
-				time.AfterFunc(time.Duration(i+1)*second/5, func() { c.put("%s", document) })
+				justAfter(time.Duration(i+1)*second/5, func() { c.put("%s", document) })
 			}
 			last := time.Duration(count) * second / 5
 			waitFor(manifestOf(t, "", "---\n"+strings.Join(documents, "\n---\n")).Observe(c.client()), 0, usual).want(t, wait.Ready, last, last+usual)
@@ -377,7 +377,7 @@ func TestALateEventDoesNotUndoAReadThatFoundTheObjectGone(t *testing.T) {
 	for _, s := range shapes[:4] {
 		onFakeCluster(t, s.name, func(t *testing.T, c *fakeCluster) {
 			run := s.prepare(t, c, stateRule(t))
-			time.AfterFunc(9*second+usual+usual/2, func() {
+			justAfter(9*second+usual+usual/2, func() {
 				c.change(func() { c.faults.watchesSilentUntil = time.Now().Add(second) })
 				c.putAt(0, configMap("app", 0, "ready"), configMap("app", s.each-1, "ready"))
 				c.change(func() { delete(c.objects, "configmaps/app/map-0") }) // Its event never comes.

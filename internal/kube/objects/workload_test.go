@@ -57,7 +57,7 @@ func (c *fakeCluster) putAt(at time.Duration, documents ...string) {
 	if at == 0 {
 		put()
 	} else {
-		time.AfterFunc(at, put)
+		justAfter(at, put)
 	}
 }
 
@@ -159,7 +159,7 @@ func TestAJobKeepsItsResultWhenItIsDeleted(t *testing.T) {
 		at    time.Duration
 	}{"Complete": {wait.Ready, 10 * second}, "Failed": {wait.Failed, 10 * second}, "Running": {wait.Pending, timeout}} {
 		inEachForm(t, condition, "batch/v1/Job", func(t *testing.T, c *fakeCluster, run func(time.Duration) outcome) {
-			time.AfterFunc(10*second, func() {
+			justAfter(10*second, func() {
 				c.putAt(0, job("", ttl, "Running"), job("", ttl, condition), job(deleting, ttl, condition))
 				c.remove("Job", "web")
 			})
@@ -168,7 +168,7 @@ func TestAJobKeepsItsResultWhenItIsDeleted(t *testing.T) {
 	}
 	inEachForm(t, "being replaced", "batch/v1/Job", func(t *testing.T, c *fakeCluster, run func(time.Duration) outcome) {
 		c.putAt(0, job(deleting, "", "Complete"))
-		time.AfterFunc(second, func() { c.remove("Job", "web") })
+		justAfter(second, func() { c.remove("Job", "web") })
 		run(0).want(t, wait.Pending, timeout, timeout)
 	})
 
@@ -197,7 +197,7 @@ func TestAJobKeepsItsResultWhenItIsDeleted(t *testing.T) {
 		onFakeCluster(t, name, func(t *testing.T, c *fakeCluster) {
 			if c.putAt(0, configMap("app", 0, "")); tc.seenRunning {
 				c.putAt(0, job("", ttl, "Running"))
-				time.AfterFunc(second, func() { c.remove("Job", "web") })
+				justAfter(second, func() { c.remove("Job", "web") })
 			}
 			waitFor(manifestOf(t, "app", "---\n"+tc.manifest).Observe(c.client()), 0, usual).want(t, tc.state, 0, timeout, tc.phrase)
 		})
