@@ -63,7 +63,7 @@ func TestOrphansAreNamedAndTheGateStays(t *testing.T) {
 			googlesim.Firewall{Name: "allow-ssh", Network: "net-a"}, googlesim.Subnetwork{Name: "nodes", Network: "net-a"})
 		const settings = `
 			holder_projects = ["service-project"]
-			timeouts { delete = "0s" }`
+			timeouts { delete = "8s" }`
 		w.Config(networkTeardown(settings))
 		w.Apply()
 
@@ -73,7 +73,7 @@ func TestOrphansAreNamedAndTheGateStays(t *testing.T) {
 		w.Apply().WantChanges(map[string]string{"terraform_data.rule": "create", "readiness_compute_unused.network": "update"})
 
 		result := w.TryDestroy()
-		result.WantError(`network "net-a" is not released`, rule.ID()+" (from Service shop/front)", "looks orphaned", "delete it by hand",
+		result.WantError(`network "net-a" was not released`, rule.ID()+" (from Service shop/front)", "looks orphaned", "delete it by hand",
 			neg.ID(), "while the cluster still exists", vm.ID())
 		if first, _, _ := strings.Cut(result.Progress, "\n"); !strings.Contains(first, "k8s-fw-abc (from Service shop/front)") {
 			t.Errorf("the first check does not name the rule: %s", first)

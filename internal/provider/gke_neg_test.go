@@ -97,11 +97,12 @@ subjects: [{kind: User, name: %s}]`, cluster.Namespace))
 			provider "readiness" {
 			  %s
 			}
-			resource "readiness_gke_neg" "all_zones" {
+			data "readiness_gke_neg" "all_zones" {
 			  namespace     = %[2]q
 			  service       = "front"
 			  port          = 443
-			  timeouts { create = "0s" }
+			  timeouts { read = "0s" }
+			  depends_on = [readiness_gke_neg.two_zones]
 			}
 			resource "readiness_gke_neg" "two_zones" {
 			  namespace     = %[2]q

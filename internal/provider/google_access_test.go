@@ -40,10 +40,11 @@ func TestAccessIsRefusedForOtherReasons(t *testing.T) {
 			googlesim.Account{Email: googlesim.DefaultAccount, QuotaProject: "home", Deny: []string{"container.clusters.list"}},
 		)
 		w.Config(`
-resource "readiness_google_access" "quota" {
+data "readiness_google_access" "quota" {
   services   = ["sqladmin.googleapis.com"]
   stable_for = "0s"
-  timeouts { create = "0s" }
+  timeouts { read = "0s" }
+  depends_on = [readiness_google_access.permission]
 }
 resource "readiness_google_access" "permission" {
   services   = ["container.googleapis.com"]

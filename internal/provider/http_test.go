@@ -141,10 +141,11 @@ func TestHTTPLoginPageIsNoSilentPass(t *testing.T) {
 			  url              = "%[1]s/meant"
 			  follow_redirects = true
 			}
-			resource "readiness_http" "strict" {
+			data "readiness_http" "strict" {
 			  url              = "%[1]s/strict"
 			  follow_redirects = false
-			  timeouts { create = "0s" }
+			  timeouts { read = "0s" }
+			  depends_on = [readiness_http.meant]
 			}`, server.URL)
 		result := w.TryApply()
 		result.WantError("/strict is not ready", "HTTP 302", "it points to "+server.URL+"/login")

@@ -126,10 +126,12 @@ status: {containerStatuses: [{name: main, image: web, imageID: "", ready: false,
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: db}, data: {password: aHVudGVyMg==}}`)
 		secret := `namespace = local.namespace; api_version = "v1"; kind = "Secret"; name = "db"; `
+		leaky := `ready_when = "object.data[object.data.password] == ''"; timeouts { read = "0s" }; depends_on = [terraform_data.first]`
 		w.Config(kubeGate("kube_object", "stalled", `namespace = local.namespace; api_version = "apps/v1"; kind = "Deployment"; name = "web"`) +
 			kubeGate("kube_object", "typo", `api_version = "apps/v1"; kind = "Deploymnet"; name = "web"`) +
 			kubeGate("kube_object", "failed", secret+`failed_when = "has(object.data.password)"`) +
-			kubeGate("kube_object", "leaky", secret+`ready_when = "object.data[object.data.password] == ''"; timeouts { create = "0s" }`))
+			`resource "terraform_data" "first" {}` + "\n" +
+			strings.Replace(kubeGate("kube_object", "leaky", secret+leaky), "resource", "data", 1))
 
 		apply := w.StartApply()
 		apply.AwaitProgress("0 of 1 replicas are updated")
@@ -185,7 +187,7 @@ func TestKubeGoneHoldsADestroy(t *testing.T) {
 		target := `namespace = local.namespace; api_version = "v1"; kind = "ConfigMap"; `
 		w.Config(kubeGate("kube_gone", "named", target+`name = "held"`) +
 			kubeGate("kube_gone", "selected", target+`label_selector = "app=web"; field_selector = "metadata.name!=kept"`) +
-			kubeGate("kube_gone", "all", target+`on_timeout = "warn"; timeouts { delete = "0s" }`) +
+			kubeGate("kube_gone", "all", target+`on_timeout = "warn"; timeouts { delete = "8s" }`) +
 			kubeGate("kube_gone", "unserved", `api_version = "removed.example.com/v1"; kind = "Relic"`) +
 			kubeGate("kube_gone", "typo", `api_version = "v1"; kind = "Configmap"; name = "held"`))
 		w.Apply()
@@ -199,7 +201,7 @@ func TestKubeGoneHoldsADestroy(t *testing.T) {
 
 		result := destroy.Wait()
 		result.WantWarning("does not serve removed.example.com/v1/Relic")
-		result.WantWarning("is not gone", "/other: it exists")
+		result.WantWarning("was not gone after 8s", "/other: it exists")
 		result.WantError("Configmap held", "does serve v1/ConfigMap")
 		if left := w.State().Addresses(); len(left) != 1 {
 			t.Errorf("the state has %v", left)

@@ -66,12 +66,12 @@ func TestLifecycleAStuckDestroyHasTwoWaysOut(t *testing.T) {
 		w.Config(`
 resource "readiness_compute_unused" "fail" {
   resources = ["${local.groups}/a"]
-  timeouts { delete = "0s" }
+  timeouts { delete = "6s" }
 }
 resource "readiness_compute_unused" "warn" {
   resources  = ["${local.groups}/b"]
   on_timeout = "warn"
-  timeouts { delete = "0s" }
+  timeouts { delete = "6s" }
 }`)
 		w.Write("data.tf", `
 data "readiness_compute_unused" "warn" {
@@ -85,8 +85,8 @@ data "readiness_compute_unused" "warn" {
 		w.Write("data.tf", "")
 
 		destroy := w.TryDestroy()
-		destroy.WantError("is not released", "backendServices/a", "READINESS_SKIP_DESTROY_WAITS=1")
-		destroy.WantWarning("is not released", "backendServices/b", "on_timeout")
+		destroy.WantError("was not released after 6s", "backendServices/a", "READINESS_SKIP_DESTROY_WAITS=1")
+		destroy.WantWarning("was not released after 6s", "backendServices/b", "on_timeout")
 		if state := w.State(); !state.Has("readiness_compute_unused.fail") || state.Has("readiness_compute_unused.warn") {
 			t.Errorf("the state holds %v", state.Addresses())
 		}

@@ -55,10 +55,11 @@ func TestAPeeringWhosePeerNeverAnswers(t *testing.T) {
 			googlesim.Account{Email: googlesim.DefaultAccount, Deny: []string{"* on projects/partner"}},
 		)
 		w.Config(`
-resource "readiness_network_peering" "lonely" {
+data "readiness_network_peering" "lonely" {
   network = "lonely"
   name    = "to-peer"
-  timeouts { create = "0s" }
+  timeouts { read = "0s" }
+  depends_on = [readiness_network_peering.unseen]
 }
 resource "readiness_network_peering" "unseen" { network = "unseen/to-peer" }`)
 

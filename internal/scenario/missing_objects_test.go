@@ -62,7 +62,7 @@ resource "terraform_data" "autoscaler" { depends_on = [readiness_kube_manifest.a
 			t.Fatal("the apply was meant to leave them out")
 		}
 
-		guard("0s")
+		guard("10s")
 		result := w.TryApply()
 		result.WantError("ClusterRoleBinding "+binding.Name+": it does not exist", "APIService "+service.Name+": it does not exist")
 		if len(result.Errors) != 1 || w.State().Has("terraform_data.autoscaler") {
