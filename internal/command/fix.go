@@ -44,14 +44,14 @@ func runFix(_ context.Context, p Program, args []string) int {
 		return exitUsage
 	}
 	for _, problem := range report.Problems {
-		fmt.Fprintf(p.Stderr, "%s:%d: %s\n", problem.File, problem.Line, problem.Message)
+		fmt.Fprintf(p.Stderr, "%s:%d: %s\n", report.Rebase(problem.File), problem.Line, problem.Message)
 	}
 	if !*diff {
 		printFix(p.Stdout, report, fix, "Fixed")
 		return 0
 	}
 	for _, patch := range fix.Patches {
-		text, err := patch.Diff(report.Name(patch.File))
+		text, err := patch.Diff(report.Rebase(report.Name(patch.File)))
 		if err != nil {
 			fmt.Fprintf(p.Stderr, "fix: %v.\n", err)
 			return exitUsage
@@ -65,18 +65,23 @@ func runFix(_ context.Context, p Program, args []string) int {
 func printFix(w io.Writer, report *scan.Report, fix *scan.Fix, verb string) {
 	var text strings.Builder
 	for _, applied := range fix.Applied {
-		fmt.Fprintf(&text, "%s:%d: %s [%s]\n", applied.File, applied.Line, applied.Summary, applied.Rule)
+		fmt.Fprintf(&text, "%s:%d: %s [%s]\n", report.Rebase(applied.File), applied.Line, applied.Summary, applied.Rule)
 		for _, item := range applied.Review {
 			fmt.Fprintf(&text, "  Review: %s.\n", item)
 		}
 	}
 	var files []string
 	for _, patch := range fix.Patches {
-		files = append(files, report.Name(patch.File))
+		files = append(files, report.Rebase(report.Name(patch.File)))
 	}
-	if len(files) == 0 {
+	switch unsafe := len(fix.Left[scan.NeedsUnsafe]); {
+	case len(files) == 0 && unsafe == 1:
+		text.WriteString("1 edit needs -unsafe. To see it, add -diff -unsafe.\n")
+	case len(files) == 0 && unsafe > 1:
+		fmt.Fprintf(&text, "%d edits need -unsafe. To see them, add -diff -unsafe.\n", unsafe)
+	case len(files) == 0:
 		text.WriteString("There is nothing to change.\n")
-	} else {
+	default:
 		fmt.Fprintf(&text, "\n%s %s in %s: %s.\n", verb, counted(len(fix.Applied), "finding"), counted(len(files), "file"), firstFew(files))
 	}
 	if left := len(report.Findings) - len(fix.Applied); left > 0 {
@@ -85,7 +90,7 @@ func printFix(w io.Writer, report *scan.Report, fix *scan.Fix, verb string) {
 	for _, reason := range slices.Sorted(maps.Keys(fix.Left)) {
 		var places []string
 		for _, f := range fix.Left[reason] {
-			places = append(places, fmt.Sprintf("%s:%d", f.File, f.Line))
+			places = append(places, fmt.Sprintf("%s:%d", report.Rebase(f.File), f.Line))
 		}
 		fmt.Fprintf(&text, "  %d because %s (%s)\n", len(places), reason, firstFew(places))
 	}

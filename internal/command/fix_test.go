@@ -1,6 +1,7 @@
 package command
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -43,5 +44,45 @@ func TestFixChangesNothingIfAFileDoesNotParse(t *testing.T) {
 	}
 	if status, _, stderr := runOnFiles("fix", "-exclude", "other"); status != 0 || readMainFile(t) == sleepAfterAPI {
 		t.Errorf("with -exclude the exit status is %d: %s", status, stderr)
+	}
+}
+
+func TestFixGivesPathsFromTheCurrentFolder(t *testing.T) {
+	dir := moduleFolder(t, "modules/gcp/infra/main.tf", sleepAfterAPI, "other/main.tf", "")
+	for _, c := range []struct{ from, path, want string }{
+		{".", "modules/gcp", "modules/gcp/infra/main.tf"},
+		{"modules", filepath.Join(dir, "modules/gcp"), "gcp/infra/main.tf"},
+		{"other", "../modules", "../modules/gcp/infra/main.tf"},
+	} {
+		t.Chdir(filepath.Join(dir, c.from))
+		_, stdout, stderr := runOnFiles("fix", "-diff", c.path)
+		if !strings.HasPrefix(stdout, "--- a/"+c.want+"\n+++ b/"+c.want+"\n") || !strings.HasPrefix(stderr, c.want+":2: ") {
+			t.Errorf("want %s, got:\n%s%s", c.want, stdout, stderr)
+		}
+	}
+}
+
+func TestFixDiffShowsUnchangedLinesAsContext(t *testing.T) {
+	t.Chdir(moduleFolder(t, "main.tf", `resource "google_project_service" "run" { service = "run.googleapis.com" }
+resource "time_sleep" "api" {
+  depends_on = [google_project_service.run]
+}
+`))
+	_, stdout, _ := runOnFiles("fix", "-diff")
+	if !strings.Contains(stdout, "\n }\n") || strings.Contains(stdout, "\n-}\n") {
+		t.Errorf("got:\n%s", stdout)
+	}
+}
+
+func TestFixCountsTheEditsThatNeedUnsafe(t *testing.T) {
+	unsafe := sleepAfterAPI + `data "google_project" "it" { depends_on = [time_sleep.api] }`
+	for want, files := range map[string][]string{
+		"There is nothing to change.": {"main.tf", aSleep},
+		"1 edit needs -unsafe.":       {"main.tf", unsafe},
+		"2 edits need -unsafe.":       {"a/main.tf", unsafe, "b/main.tf", unsafe},
+	} {
+		if _, stdout, _ := runOnFiles("fix", moduleFolder(t, files...)); !strings.HasPrefix(stdout, want) {
+			t.Errorf("want %q, got:\n%s", want, stdout)
+		}
 	}
 }

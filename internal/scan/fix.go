@@ -37,7 +37,7 @@ const NeedsUnsafe = "the edit needs review, and -unsafe makes it"
 func (r *Report) Fix(unsafe bool) (*Fix, error) {
 	for _, p := range r.Problems {
 		if p.Unparsed {
-			return nil, fmt.Errorf("%s:%d: %s\nNo file was changed, since that file may refer to any block. Correct it, or name it with -exclude", p.File, p.Line, p.Message)
+			return nil, fmt.Errorf("%s:%d: %s\nNo file was changed, since that file may refer to any block. Correct it, or name it with -exclude", r.Rebase(p.File), p.Line, p.Message)
 		}
 	}
 	fix := &Fix{Left: map[string][]Finding{}}

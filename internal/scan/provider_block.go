@@ -11,6 +11,9 @@ import (
 // defaultSource is this provider's address after "make install".
 const defaultSource = "terraform.local/readiness/readiness"
 
+// versionConstraint starts at the first release that has all that the suggestions use.
+const versionConstraint = ">= 0.3.0"
+
 // providerKey identifies a provider "readiness" block.
 type providerKey struct {
 	module *config.Module

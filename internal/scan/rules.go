@@ -70,6 +70,28 @@ func (c *caveats) include(other caveats) {
 	c.refuse(other.manual)
 }
 
+// mergeEqualGates keeps one of the gates that have the same text, as those for two alternative clusters of one name do.
+func (a *advice) mergeEqualGates() {
+	var kept []*gate
+	for _, g := range a.gates {
+		i := slices.IndexFunc(kept, func(other *gate) bool { return other.text() == g.text() })
+		if i < 0 {
+			kept = append(kept, g)
+			continue
+		}
+		equal := kept[i]
+		equal.targets = slices.Concat(equal.targets, g.targets)
+		equal.settings = slices.Concat(equal.settings, g.settings)
+		equal.include(g.caveats)
+		for j := range a.orders {
+			if a.orders[j].gate == g {
+				a.orders[j].gate = equal
+			}
+		}
+	}
+	a.gates = kept
+}
+
 // spanOf returns where a block is written.
 func spanOf(n *node) edit.Span {
 	span := n.Get().Span()
@@ -112,6 +134,7 @@ func (r Rule) apply(in root, tree *config.Tree) (found []advice) {
 		for _, g := range a.gates {
 			g.finish()
 		}
+		a.mergeEqualGates()
 		found = append(found, a)
 	}
 	return found

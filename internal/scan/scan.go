@@ -171,3 +171,6 @@ func (r *Report) Patches(f Finding) ([]edit.Patch, error) {
 
 // Name returns a file's name as findings give it.
 func (r *Report) Name(file *edit.File) string { return r.tree.Relative(file.Path) }
+
+// Rebase turns a file's name, as findings give it, into its path from the current folder.
+func (r *Report) Rebase(name string) string { return r.tree.Rebase(name) }

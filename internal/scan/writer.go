@@ -73,7 +73,9 @@ func (p *planner) write(changes []*change) ([]edit.Patch, error) {
 }
 
 // text returns the gate's content without its name, for comparing gates.
-func (g *gate) text() string { return g.mode + g.kind + g.body + strings.Join(g.after, ",") }
+func (g *gate) text() string {
+	return g.mode + g.kind + g.body + strings.Join(slices.Sorted(slices.Values(g.after)), ",")
+}
 
 // gateText returns the block of a gate that a change proposed. In it, gates stand for the waits that have been replaced.
 func gateText(g *gate, owner *change, replaced map[*config.Block]*change) string {
@@ -129,7 +131,7 @@ func (w *writer) replaceWait(c *change, blocks []string) {
 
 // requireProvider adds this provider to the required_providers of a node's module.
 func (w *writer) requireProvider(n *node, source string) {
-	requirement := "readiness = {\n  source = " + quote(source) + "\n}"
+	requirement := "readiness = {\n  source  = " + quote(source) + "\n  version = " + quote(versionConstraint) + "\n}"
 	switch block, declared := requirementsOf(n.In); {
 	case declared:
 	case block == nil:

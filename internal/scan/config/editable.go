@@ -31,7 +31,13 @@ func (t *Tree) WhyNotEditable(m *Module, file string) string {
 }
 
 var generatedHeader = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(\s*(#|//).*\n){0,2}\s*(#|//).*\b(generated (by|automatically)|auto-?generated|do not edit)\b`)
+	phrases := []string{
+		`generated (by|automatically|file|code)`,
+		`(auto|automatically|machine)[- ]?generated`,
+		`(file|code) (is |was |has been )?generated`,
+		`generated\b.*\b(do not|don't) (edit|modify|change)`,
+	}
+	return regexp.MustCompile(`(?i)^(\s*(#|//).*\n){0,2}\s*(#|//).*(@generated|\b(` + strings.Join(phrases, "|") + `))\b`)
 })
 
 // isGenerated reports whether a file starts with a comment that says so, as those of Terragrunt and Terramate do.

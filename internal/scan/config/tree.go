@@ -244,6 +244,16 @@ func (t *Tree) Relative(path string) string {
 	return filepath.ToSlash(cmp.Or(name, path))
 }
 
+// Rebase turns a result of Relative into a path from the current folder, which may start with "..".
+func (t *Tree) Rebase(name string) string {
+	path := filepath.FromSlash(name)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(t.base, path)
+	}
+	fromHere, _ := filepath.Rel(t.here, path) // There is none on another drive.
+	return filepath.ToSlash(cmp.Or(fromHere, path))
+}
+
 // FromHere returns a path as seen from the current folder, or the whole path if it is not under that folder.
 func (t *Tree) FromHere(path string) string {
 	if name, err := filepath.Rel(t.here, path); err == nil && filepath.IsLocal(name) {

@@ -44,15 +44,16 @@ func (p Patch) bytes() ([]byte, error) {
 // Diff returns the patch as a unified diff of the file with the given name.
 func (p Patch) Diff(name string) (string, error) {
 	decoded := input.Text(p.File.saved)
-	edits := p.inDecoded(decoded)
+	edited, err := udiff.Apply(decoded, p.inDecoded(decoded))
+	if err != nil {
+		return "", err
+	}
 	if bytes.HasPrefix(p.File.saved, []byte(utf8Mark)) {
 		decoded = utf8Mark + decoded
-		for i := range edits {
-			edits[i].Start += len(utf8Mark)
-			edits[i].End += len(utf8Mark)
-		}
+		edited = utf8Mark + edited
 	}
-	return udiff.ToUnified("a/"+name, "b/"+name, decoded, edits, udiff.DefaultContextLines)
+	// An edit may write some lines again as they were, so the two texts are compared.
+	return udiff.ToUnified("a/"+name, "b/"+name, decoded, udiff.Lines(decoded, edited), udiff.DefaultContextLines)
 }
 
 // Write applies every patch, or none. It refuses a file that has changed since it was read.
