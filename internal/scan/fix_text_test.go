@@ -10,7 +10,7 @@ func TestGatesWithTheSameTextAreOne(t *testing.T) {
 		clusters := `variable "name" {}` + "\n" + `variable "autopilot" {}` + "\n" +
 			block("google_container_cluster.standard", "count = var.autopilot ? 0 : 1", "name = var.name") +
 			block("google_container_cluster.autopilot", "count = var.autopilot ? 1 : 0", "name = "+secondName)
-		root := block("module.gke", `source = "./gke"`, `name = "shop"`, "autopilot = true") +
+		root := `variable "autopilot" {}` + "\n" + block("module.gke", `source = "./gke"`, `name = "shop"`, "autopilot = var.autopilot") +
 			block("time_sleep.it", "depends_on = [module.gke]") + block("terraform_data.user", "depends_on = [time_sleep.it]")
 		dir := folder(t, "gke/main.tf", clusters, "main.tf", root)
 		fix := applyFix(t, true, dir)
