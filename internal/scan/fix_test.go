@@ -58,7 +58,7 @@ resource "google_cloud_run_service" "c" {
 
 resource "terraform_data" "it" {}`
 	want := strings.NewReplacer(
-		"elsewhere.\n", "elsewhere.\n\n    readiness = {\n      source = \"terraform.local/readiness/readiness\"\n    }\n",
+		"elsewhere.\n", "elsewhere.\n\n    readiness = {\n      source  = \"terraform.local/readiness/readiness\"\n      version = \">= 0.3.0\"\n    }\n",
 		"resource \"time_sleep\" \"it\" {\n  create_duration = \"1m\" # Found by trial.\n  depends_on      = [google_project_service.run]\n",
 		"# Found by trial.\nresource \"readiness_google_access\" \"it\" {\n  services = [google_project_service.run.id]\n",
 		"time_sleep.it,", "readiness_google_access.it,",
