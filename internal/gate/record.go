@@ -27,8 +27,8 @@ type record struct {
 	Replaced bool `json:"replaced,omitempty"`
 	// FoundReady says that the gate has never passed, and that the last refresh found its target ready.
 	FoundReady bool `json:"found_ready,omitempty"`
-	// KeepOutputs says that the gate has never passed, but has read outputs that a plan may count on.
-	KeepOutputs bool `json:"keep_outputs,omitempty"`
+	// KeptOutputs names the outputs that a gate which has never passed has read, and that a plan may count on.
+	KeptOutputs []string `json:"kept_outputs,omitempty"`
 	// WaitOwed says that ready is true only because a saved plan promised it, and the apply skipped the wait.
 	WaitOwed bool `json:"wait_owed,omitempty"`
 

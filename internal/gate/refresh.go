@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -82,7 +83,10 @@ func (g *gateResource[E, Args, Out]) refreshOffline(ctx context.Context, state t
 	if neverPassed(prior) {
 		state = g.withKeys(state)
 		saved.FoundReady = false
-		saved.KeepOutputs = g.host.Variables.SkipWaits && len(g.foundOutputs(state)) > 0
+		saved.KeptOutputs = nil
+		if g.host.Variables.SkipWaits {
+			saved.KeptOutputs = slices.Sorted(maps.Keys(g.foundOutputs(state)))
+		}
 	}
 	return waitResult{state: state, record: saved}
 }
@@ -124,7 +128,9 @@ func (g *gateResource[E, Args, Out]) noteFirstReady(ctx context.Context, result 
 	now, diags := schema.WithOutputs(ctx, g.gateSchema(), result.state, seen.out)
 	result.diags.Append(diags...)
 	result.record.FoundReady = true
-	result.record.KeepOutputs = now.Equal(result.state)
+	if now.Equal(result.state) {
+		result.record.KeptOutputs = slices.Sorted(maps.Keys(outputsOf(g.gateSchema(), tfvalue.FieldsOf(now))))
+	}
 }
 
 // applyCheck applies the check to a gate that has passed before.

@@ -3,7 +3,7 @@ package gate
 import (
 	"context"
 	"fmt"
-	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -54,8 +54,10 @@ func (g *gateResource[E, Args, Out]) planWaitAgain(config tftypes.Value, prior t
 	planned := allUnknown(g.computed(prior))
 	planned[attrID] = prior[attrID]
 	hasPassed := !neverPassed(prior) && !saved.Replaced
-	if hasPassed || saved.KeepOutputs {
-		maps.Copy(planned, outputsOf(g.gateSchema(), prior))
+	for name, value := range outputsOf(g.gateSchema(), prior) {
+		if hasPassed || slices.Contains(saved.KeptOutputs, name) {
+			planned[name] = value
+		}
 	}
 	given := tfvalue.FieldsOf(config)
 	if hasPassed && given[attrOnRefresh].IsKnown() && given[attrOnTimeout].IsKnown() && tfvalue.TextOf(given[attrOnTimeout]) != modeWarn {

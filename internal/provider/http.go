@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"terraform-provider-readiness/internal/gate"
 	"terraform-provider-readiness/internal/gate/schema"
 	"terraform-provider-readiness/internal/netprobe"
+	"terraform-provider-readiness/internal/wait"
 )
 
 type httpArgs struct {
@@ -126,9 +128,14 @@ func bindHTTP(e *env, args httpArgs) (gate.Subject[httpOut], error) {
 	netprobe.AddURLSecrets(probe.URL)
 	return gate.Subject[httpOut]{
 		ID: args.id(netprobe.DisplayURL(probe.URL), probe.Client),
-		Probe: withOutputs(probe.Check, func(answer netprobe.Answer) httpOut {
-			return httpOut{StatusCode: int64(answer.StatusCode), FinalURL: answer.URL, Values: answer.Values}
-		}),
+		Probe: func(ctx context.Context) (httpOut, wait.Verdict) {
+			answer, verdict := probe.Check(ctx)
+			if verdict.State != wait.Ready {
+				// A skipped gate would keep these, and an error page is nothing to pass on.
+				return httpOut{}, verdict
+			}
+			return httpOut{StatusCode: int64(answer.StatusCode), FinalURL: answer.URL, Values: answer.Values}, verdict
+		},
 	}, args.withIDToken(e, &probe.Client)
 }
 

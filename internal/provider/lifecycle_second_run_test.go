@@ -78,6 +78,30 @@ resource "readiness_http" "gate" {
 	})
 }
 
+func TestLifecycleAPlanUnderTheSkipPromisesOnlyTheOutputsThatWereRead(t *testing.T) {
+	cli.Each(t, func(t *testing.T, c cli.CLI) {
+		site, w := newLifecycleSite(t), c.Workspace(t)
+		w.Configf(`
+variable "interval" { default = "1s" }
+resource "readiness_http" "gate" {
+  url           = "%s/"
+  outputs       = { status = "json.status" }
+  poll_interval = var.interval
+}`, site.url)
+		site.set(http.StatusServiceUnavailable, "/")
+		w.Setenv("READINESS_SKIP_WAITS", "1")
+		w.Apply()
+		w.WantAttribute("readiness_http.gate", "values", `{"status":null}`)
+		w.WantAttribute("readiness_http.gate", "status_code", "null")
+
+		plan := w.Plan("-var=interval=2s")
+		w.Unsetenv("READINESS_SKIP_WAITS")
+		site.set(http.StatusOK, "/")
+		plan.Apply()
+		w.WantAttribute("readiness_http.gate", "values", `{"status":"UP"}`)
+	})
+}
+
 func TestLifecycleAnotherInstanceBehindTheSameNameIsWaitedFor(t *testing.T) {
 	cli.Both(t, func(t *testing.T, c cli.CLI) {
 		gke, db := googlesim.Cluster{Name: "main"}, googlesim.SQLInstance{Name: "db"}

@@ -214,6 +214,9 @@ func (r *modelRun) wantOnlyExpectedErrors(result *cli.Result, s step) {
 		interrupted := s.run == runInterrupt && regexp.MustCompile(`interrupted|halted|cancel`).MatchString(err.Summary)
 		if r.isTargetingFault(err, s) {
 			r.tally.add("errors of the CLI itself under -target")
+		} else if s.run == runSkipForPlan && strings.Contains(err.Summary, "apply once more") && r.target.creations() > 1 {
+			// A plan under the skip cannot see that the address which it read earlier has changed.
+			r.tally.add("applies that stopped for a new address")
 		} else if !fromGate && !fromOther && !interrupted {
 			r.t.Fatalf("an error that the step does not explain: %s\n\n%s", err, result.Outcome)
 		}
