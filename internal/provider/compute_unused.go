@@ -45,7 +45,7 @@ var computeUnusedGate = definition[computeUnusedArgs, struct{}]{
 		},
 		{
 			Name: "holder_projects", Kind: schema.Strings, Role: schema.Tuning, Check: resourcename.CheckProject,
-			Description: "Projects to search besides each resource's own. Default: the service projects of a Shared VPC, if it has at most 10.",
+			Description: "Projects to search besides each resource's own. Default: the service projects of a Shared VPC, which may have at most 500.",
 		},
 		{
 			Name: "until", Check: schema.OneOf("unused", "gone"),
