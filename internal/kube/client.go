@@ -59,6 +59,8 @@ type session struct {
 	// readyAt is how many sockets the connection had opened when /readyz last passed. A higher count means
 	// that the server may have restarted since.
 	readyAt atomic.Int64
+	// uid is the result of Client.UID, once that is known.
+	uid atomic.Pointer[string]
 }
 
 // NewClient returns a Client for source. It does no I/O.

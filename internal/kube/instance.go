@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"errors"
+	"net/http"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -20,11 +21,23 @@ func (c *Client) Instance(ctx context.Context) wait.Instance {
 }
 
 // UID returns the UID of the namespace kube-system, which lasts as long as the cluster, or "" if it cannot be read.
+// Gates that share a connection share one read, until that connection fails.
 func (c *Client) UID(ctx context.Context) string {
-	var namespace metav1.PartialObjectMetadata
-	answer, err := c.Open(ctx, Request{Path: "/api/v1/namespaces/kube-system"})
-	if err != nil || answer.Decode(ctx, &namespace) != nil {
+	session, err := c.connect(ctx)
+	if err != nil {
 		return ""
 	}
-	return string(namespace.UID)
+	if known := session.uid.Load(); known != nil {
+		return *known
+	}
+	var namespace metav1.PartialObjectMetadata
+	answer, err := c.Open(ctx, Request{Path: "/api/v1/namespaces/kube-system"})
+	if err == nil {
+		err = answer.Decode(ctx, &namespace)
+	}
+	uid := string(namespace.UID)
+	if err == nil || StatusOf(err).Code == http.StatusForbidden {
+		session.uid.Store(&uid)
+	}
+	return uid
 }
