@@ -39,6 +39,10 @@ func notServed(kind schema.GroupVersionKind, served []ServedKind, certain bool) 
 	}
 	slices.Sort(e.Similar)
 	e.Similar = slices.Compact(e.Similar)
+	// A message lists only the first few, and those of the same group are the likeliest.
+	inOtherGroup := func(name string) bool { return !strings.HasPrefix(name, kind.Group+"/") }
+	sameGroup := slices.DeleteFunc(slices.Clone(e.Similar), inOtherGroup)
+	e.Similar = append(sameGroup, slices.DeleteFunc(e.Similar, func(name string) bool { return !inOtherGroup(name) })...)
 	return e
 }
 
