@@ -137,7 +137,7 @@ func TestWrongQuotesAreNamed(t *testing.T) {
 	} {
 		wantVerdict(t, test.source, compiled(t, test.source).Ready(t.Context(), in), test.state, test.reason)
 	}
-	_, verdict := expr.Rule{ReadyWhen: compiled(t, "true"), FailedWhen: compiled(t, `object.count == '1'`)}.Judge(t.Context(), in, nil)
+	_, verdict := expr.Expressions{ReadyWhen: compiled(t, "true"), FailedWhen: compiled(t, `object.count == '1'`)}.Judge(t.Context(), in, nil)
 	if verdict.State != ready || len(verdict.Warnings) != 1 {
 		t.Errorf("want a warning about failed_when, got %+v", verdict)
 	}
@@ -152,7 +152,7 @@ func TestARuleOverSeveralVariables(t *testing.T) {
 		}
 		return e
 	}
-	rule := expr.Rule{
+	rule := expr.Expressions{
 		ReadyWhen:  compile(`status == 200 && headers['x-mode'] == 'live' && json.up`),
 		FailedWhen: compile(`json.broken`),
 		Outputs:    map[string]*expr.Expression{"id": compile(`json.id`)},

@@ -58,7 +58,7 @@ func TestAVerdictShowsNeitherTheExpressionNorASecretValue(t *testing.T) {
 		`dyn('%d'.format([object.token])) == object.pin1`: "ready_when",
 	} {
 		e := compiled(t, source)
-		_, failing := expr.Rule{FailedWhen: e, ReadyWhen: compiled(t, "false")}.Judge(t.Context(), in, nil)
+		_, failing := expr.Expressions{FailedWhen: e, ReadyWhen: compiled(t, "false")}.Judge(t.Context(), in, nil)
 		_, output := expr.Outputs(t.Context(), in, map[string]*expr.Expression{"x": e})
 		shown := waittest.Text(e.Ready(t.Context(), in)) + waittest.Text(failing) + waittest.Text(output)
 		if !strings.Contains(shown, want) || strings.Contains(shown, "hunter2") || strings.Contains(shown, "471147") {

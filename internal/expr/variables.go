@@ -13,7 +13,7 @@ func (e *Expression) Reads(variable string) bool {
 }
 
 // Reads reports whether any expression of the rule names the variable.
-func (r Rule) Reads(variable string) bool {
+func (r Expressions) Reads(variable string) bool {
 	all := append(slices.Collect(maps.Values(r.Outputs)), r.ReadyWhen, r.FailedWhen)
 	return slices.ContainsFunc(all, func(e *Expression) bool { return e.Reads(variable) })
 }

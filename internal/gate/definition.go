@@ -54,7 +54,7 @@ type Subject[Out any] struct {
 	// Goal completes "<What> was not ... after 20m". Empty means "ready".
 	Goal string
 
-	// Probe, Cached, Wake and CheckTimeout are as in wait.Subject.
+	// Probe, Cached, Wake and CheckTimeout are as in wait.Probes.
 	Probe        wait.Probe[Out]
 	Cached       wait.Probe[Out]
 	Wake         <-chan struct{}

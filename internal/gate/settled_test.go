@@ -20,7 +20,7 @@ func TestProgressSaysWhyASettledTargetNeedNotHold(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			policy := wait.Policy{Timeout: time.Minute, PollInterval: time.Second, StableFor: 15 * time.Second, DefaultStableFor: byDefault}
 			var got string
-			_, err := wait.Until(t.Context(), policy, wait.Subject[int]{Probe: settled}, func(change wait.Change) { got = describeChange(change, policy) })
+			_, err := wait.Until(t.Context(), policy, wait.Probes[int]{Probe: settled}, func(change wait.Change) { got = describeChange(change, policy) })
 			if err != nil || got != want {
 				t.Errorf("got %q (%v), want %q", got, err, want)
 			}

@@ -68,10 +68,10 @@ func (r *runner[E, Args, Out]) until(ctx context.Context, config tftypes.Value, 
 	policy := r.policy(config, op)
 	reporter := r.host.Progress.Start(ctx, progress.Origin{Gate: r.typeName(), Target: b.ID, Cluster: b.env.Cluster()})
 	reporter.Live = live
-	subject := wait.Subject[Out]{Probe: b.Probe, Cached: b.Cached, Wake: b.Wake, CheckTimeout: b.CheckTimeout}
+	probes := wait.Probes[Out]{Probe: b.Probe, Cached: b.Cached, Wake: b.Wake, CheckTimeout: b.CheckTimeout}
 
 	end := r.host.waits.begin(r.host.Parallelism)
-	found, err := wait.Until(ctx, policy, subject, func(change wait.Change) {
+	found, err := wait.Until(ctx, policy, probes, func(change wait.Change) {
 		reporter.Change(change.State.String(), describeChange(change, policy))
 	})
 	slotsWereFull := end()

@@ -74,7 +74,7 @@ func TestTheRightHostWithTheWrongCAStopsAfterTheGrace(t *testing.T) {
 	front := kubetest.FakeServer(t, kubetest.Healthy())
 	front.Present(pki.NewCA("Public Roots").Server())
 	policy := wait.Policy{Timeout: time.Hour, PollInterval: 10 * time.Millisecond, DenialGrace: 50 * time.Millisecond}
-	subject := wait.Subject[struct{}]{Probe: endpoint.Endpoint{}.Probe(kubetest.MustSource(t, kubetest.SettingsFor(front.Connection))).Check}
+	subject := wait.Probes[struct{}]{Probe: endpoint.Endpoint{}.Probe(kubetest.MustSource(t, kubetest.SettingsFor(front.Connection))).Check}
 	_, err := wait.Until(t.Context(), policy, subject, func(wait.Change) {})
 
 	gaveUp, ok := errors.AsType[*wait.Error](err)

@@ -37,7 +37,7 @@ func (p *Project) Sweep(ctx context.Context, selected Selector, policy wait.Poli
 		}
 		return struct{}{}, wait.Pendingf("%s", strings.Join(reasons, "; "))
 	}
-	_, err := wait.Until(ctx, policy, wait.Subject[struct{}]{Probe: probe, CheckTimeout: 2 * time.Minute}, func(change wait.Change) {
+	_, err := wait.Until(ctx, policy, wait.Probes[struct{}]{Probe: probe, CheckTimeout: 2 * time.Minute}, func(change wait.Change) {
 		fmt.Fprintln(log, change.Reason)
 	})
 	return err

@@ -49,7 +49,7 @@ type HTTP struct {
 	StatusCodes []int // empty means any 2xx
 	BodyRegex   *regexp.Regexp
 	// Rule has expressions of HTTPScope.
-	Rule      expr.Rule
+	Rule      expr.Expressions
 	Redirects Redirects
 }
 

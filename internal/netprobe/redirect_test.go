@@ -121,7 +121,9 @@ func TestAnotherHostPassesOnlyIfThePageIsIdentified(t *testing.T) {
 		_, _ = io.WriteString(w, "Sign in")
 	})
 	via, _ := httpProxy(t, addressOfServer(server))
-	readyWhen := func(source string) expr.Rule { return expr.Rule{ReadyWhen: must(HTTPScope.CompileBool(source))} }
+	readyWhen := func(source string) expr.Expressions {
+		return expr.Expressions{ReadyWhen: must(HTTPScope.CompileBool(source))}
+	}
 	for name, c := range map[string]struct {
 		from, to string
 		probe    HTTP

@@ -14,9 +14,9 @@ type expressionArgs struct {
 	Outputs    map[string]string `tfsdk:"outputs"`
 }
 
-func (a expressionArgs) compile(scope *expr.Scope) (expr.Rule, error) {
+func (a expressionArgs) compile(scope *expr.Scope) (expr.Expressions, error) {
 	outputs, err := compileOutputs(scope, a.Outputs)
-	rule := expr.Rule{Outputs: outputs}
+	rule := expr.Expressions{Outputs: outputs}
 	err = errors.Join(
 		parseInto(&rule.ReadyWhen, "ready_when", a.ReadyWhen, scope.CompileBool),
 		parseInto(&rule.FailedWhen, "failed_when", a.FailedWhen, scope.CompileBool),

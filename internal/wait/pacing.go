@@ -11,7 +11,7 @@ type Pacing struct {
 	// MinInterval is the pause that keeps checks as costly as this one inside a quota. It counts if it
 	// is longer than the poll interval and Policy.AdaptiveInterval is set.
 	MinInterval time.Duration
-	// Watched says that Subject.Wake will fire when this verdict can change, so the loop
+	// Watched says that Probes.Wake will fire when this verdict can change, so the loop
 	// need not poll.
 	Watched bool
 	// RecheckAfter, if set, is when the verdict can change through time alone. The next check

@@ -24,7 +24,7 @@ func TestOnlyAFreshCheckCanEndTheWait(t *testing.T) {
 			return PolicyOf(ctx), Readyf("up")
 		}
 		cached := func(context.Context) (Policy, Verdict) { return Policy{}, Verdict{State: Ready, Settled: true} }
-		result, err := Until(t.Context(), policy, Subject[Policy]{Probe: fresh, Cached: cached}, func(Change) {})
+		result, err := Until(t.Context(), policy, Probes[Policy]{Probe: fresh, Cached: cached}, func(Change) {})
 		if err != nil || freshChecks != 1 || result.Value != policy || result.Elapsed != 15*second {
 			t.Errorf("got %+v and %v, with %d fresh checks", result, err, freshChecks)
 		}

@@ -16,7 +16,7 @@ const (
 type Policy struct {
 	// Timeout bounds the whole wait. Zero makes a single check, which ignores StableFor.
 	Timeout time.Duration
-	// StableFor is how long the subject must stay ready.
+	// StableFor is how long the target must stay ready.
 	StableFor time.Duration
 	// DefaultStableFor says that the user has not chosen StableFor, so that a Settled verdict need not last that long.
 	DefaultStableFor bool
@@ -31,8 +31,8 @@ type Policy struct {
 	FailFast bool
 }
 
-// Subject is the thing that is waited for.
-type Subject[T any] struct {
+// Probes are the ways in which a wait checks its target.
+type Probes[T any] struct {
 	// Probe reads the target afresh. Only its verdict can pass the wait.
 	Probe Probe[T]
 	// Cached, if set, takes Probe's place while StableFor has yet to pass. It may answer from what a watch
@@ -52,19 +52,19 @@ type Result[T any] struct {
 	Elapsed time.Duration
 }
 
-// Until checks at once, then repeatedly, and succeeds on a Ready check by subject.Probe that began at least
+// Until checks at once, then repeatedly, and succeeds on a Ready check by probes.Probe that began at least
 // policy.StableFor after the first Ready check ended. Only a verdict other than Ready restarts that period,
 // so each restart has its reason in the timeline. Time in which the server stopped answering does not count.
 // It calls onChange whenever the
 // state or the reason changes. Every error is an *Error; if ctx ended, it wraps the cause.
-func Until[T any](ctx context.Context, policy Policy, subject Subject[T], onChange func(Change)) (Result[T], error) {
+func Until[T any](ctx context.Context, policy Policy, probes Probes[T], onChange func(Change)) (Result[T], error) {
 	if policy.Timeout == 0 {
-		return once(ctx, subject, onChange)
+		return once(ctx, probes, onChange)
 	}
 	start := time.Now()
 	waitCtx, cancel := context.WithDeadline(ctx, start.Add(policy.Timeout))
 	defer cancel()
-	checkTimeout := min(cmp.Or(subject.CheckTimeout, defaultCheckTimeout), max(policy.Timeout/2, minCheckTimeout))
+	checkTimeout := min(cmp.Or(probes.CheckTimeout, defaultCheckTimeout), max(policy.Timeout/2, minCheckTimeout))
 
 	var (
 		history = history{start: start}
@@ -79,10 +79,10 @@ func Until[T any](ctx context.Context, policy Policy, subject Subject[T], onChan
 	}
 	for waitCtx.Err() == nil {
 		began := time.Now()
-		fresh := subject.Cached == nil || streak.canPass(began)
-		probe := subject.Cached
+		fresh := probes.Cached == nil || streak.canPass(began)
+		probe := probes.Cached
 		if fresh {
-			probe = subject.Probe
+			probe = probes.Probe
 		}
 		check := &runningCheck{policy: policy, lastAnswer: began}
 		value, verdict := Check(context.WithValue(waitCtx, checkKey{}, check), checkTimeout, probe)
@@ -109,7 +109,7 @@ func Until[T any](ctx context.Context, policy Policy, subject Subject[T], onChan
 		case verdict.State == Denied && streak.held(ended):
 			return Result[T]{}, history.giveUp(StopDenied, nil)
 		}
-		pacer.pause(waitCtx, verdict, ended.Sub(began), streak.due(), subject.Wake)
+		pacer.pause(waitCtx, verdict, ended.Sub(began), streak.due(), probes.Wake)
 	}
 	if ctx.Err() != nil {
 		return Result[T]{}, history.giveUp(StopInterrupted, context.Cause(ctx))
@@ -118,9 +118,9 @@ func Until[T any](ctx context.Context, policy Policy, subject Subject[T], onChan
 }
 
 // once is Until with no time to wait: the first check decides.
-func once[T any](ctx context.Context, subject Subject[T], onChange func(Change)) (Result[T], error) {
+func once[T any](ctx context.Context, probes Probes[T], onChange func(Change)) (Result[T], error) {
 	history := history{start: time.Now()}
-	value, verdict := Check(ctx, cmp.Or(subject.CheckTimeout, defaultCheckTimeout), subject.Probe)
+	value, verdict := Check(ctx, cmp.Or(probes.CheckTimeout, defaultCheckTimeout), probes.Probe)
 	elapsed := time.Since(history.start)
 	history.add(time.Now(), verdict)
 	onChange(Change{At: elapsed, State: verdict.State, Reason: verdict.Reason})

@@ -58,7 +58,7 @@ func (w *world) until(ctx context.Context, policy Policy) (Result[int], *Error) 
 		w.checks = append(w.checks, seen{began, time.Since(start), now.verdict})
 		return len(w.checks), now.verdict
 	}
-	result, err := Until(ctx, policy, Subject[int]{Probe: probe, Wake: w.wake}, func(c Change) { w.changes = append(w.changes, c) })
+	result, err := Until(ctx, policy, Probes[int]{Probe: probe, Wake: w.wake}, func(c Change) { w.changes = append(w.changes, c) })
 	w.elapsed = time.Since(start)
 	gaveUp, _ := errors.AsType[*Error](err)
 	return result, gaveUp

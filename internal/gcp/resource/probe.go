@@ -29,7 +29,7 @@ type Probe struct {
 	Target Target
 	Query  url.Values
 	// Rule holds the user's expressions. Without a ReadyWhen, the built-in rules decide.
-	Rule expr.Rule
+	Rule expr.Expressions
 }
 
 // Result is what a check found in a target that is ready.

@@ -17,7 +17,7 @@ import (
 
 // firstVerdict returns the verdict of a wait's first check.
 func firstVerdict(t *testing.T, probe *Probe) (first wait.Verdict) {
-	subject := wait.Subject[Deployed]{Probe: func(ctx context.Context) (deployed Deployed, _ wait.Verdict) {
+	subject := wait.Probes[Deployed]{Probe: func(ctx context.Context) (deployed Deployed, _ wait.Verdict) {
 		deployed, first = probe.Check(ctx)
 		return deployed, wait.Readyf("checked")
 	}}

@@ -314,7 +314,7 @@ func waitFor[T any](observer *Observer[T], stableFor, pollInterval time.Duration
 			return value, verdict
 		}
 	}
-	subject := wait.Subject[T]{Probe: recorded(observer.Check), Cached: recorded(observer.CheckCached), Wake: observer.Wake(), CheckTimeout: ListTimeout}
+	subject := wait.Probes[T]{Probe: recorded(observer.Check), Cached: recorded(observer.CheckCached), Wake: observer.Wake(), CheckTimeout: ListTimeout}
 	result, err := wait.Until(context.Background(), policy, subject, func(change wait.Change) { got.reasons = append(got.reasons, change.Reason) })
 	got.passed, got.elapsed, got.verdict = err == nil, result.Elapsed, result.Verdict
 	if gaveUp, ok := errors.AsType[*wait.Error](err); ok {

@@ -82,7 +82,7 @@ func userDecided(ctx context.Context, rule status.UserRule, verdict wait.Verdict
 	if verdict.State != wait.Failed {
 		return verdict.State == wait.Ready && rule.ReplacesBuiltIn()
 	}
-	_, byUser := expr.Rule{FailedWhen: rule.FailedWhen}.Judge(ctx, status.Input(pod.Object), func() wait.Verdict { return wait.Verdict{} })
+	_, byUser := expr.Expressions{FailedWhen: rule.FailedWhen}.Judge(ctx, status.Input(pod.Object), func() wait.Verdict { return wait.Verdict{} })
 	return byUser.State == wait.Failed
 }
 

@@ -40,7 +40,7 @@ type waiting[T any] struct {
 func startWaiting[T any](t *testing.T, observer *Observer[T], interval time.Duration) *waiting[T] {
 	ctx, cancel := context.WithCancel(t.Context())
 	w := &waiting[T]{t: t, observer: observer, cancel: cancel, done: make(chan struct{})}
-	subject := wait.Subject[T]{Wake: observer.Wake(), CheckTimeout: ListTimeout, Probe: func(ctx context.Context) (T, wait.Verdict) {
+	subject := wait.Probes[T]{Wake: observer.Wake(), CheckTimeout: ListTimeout, Probe: func(ctx context.Context) (T, wait.Verdict) {
 		value, verdict := observer.Check(ctx)
 		w.mu.Lock()
 		defer w.mu.Unlock()

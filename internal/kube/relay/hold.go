@@ -92,7 +92,7 @@ func (h *holdingTransport) hold(x *exchange) *wait.Error {
 	if h.holds.Err() == nil || h.holdExpired.Load() {
 		defer afterInterrupt(h.holds, interrupted)()
 	}
-	_, err := wait.Until(ctx, h.policy(x), wait.Subject[struct{}]{Probe: probe}, func(change wait.Change) {
+	_, err := wait.Until(ctx, h.policy(x), wait.Probes[struct{}]{Probe: probe}, func(change wait.Change) {
 		switch {
 		case change.State == wait.Ready:
 		case h.holds.Err() != nil:

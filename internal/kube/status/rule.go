@@ -98,7 +98,7 @@ func (r UserRule) judge(ctx context.Context, content map[string]any, schema Sche
 	o := newObject(content)
 	return o.unlessDeletedOrStale(func() wait.Verdict {
 		fromFailedWhen := true
-		_, verdict := expr.Rule{FailedWhen: r.FailedWhen}.Judge(ctx, Input(content), func() wait.Verdict {
+		_, verdict := expr.Expressions{FailedWhen: r.FailedWhen}.Judge(ctx, Input(content), func() wait.Verdict {
 			fromFailedWhen = false
 			return r.readiness(ctx, o, schema)
 		})

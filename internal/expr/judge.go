@@ -6,15 +6,15 @@ import (
 	"terraform-provider-readiness/internal/wait"
 )
 
-// Rule holds a gate's ready_when, failed_when and outputs. Each may be nil.
-type Rule struct {
+// Expressions holds a gate's ready_when, failed_when and outputs. Each may be nil.
+type Expressions struct {
 	ReadyWhen, FailedWhen *Expression
 	Outputs               map[string]*Expression
 }
 
 // Judge evaluates FailedWhen, then ReadyWhen and, if that is true, the outputs. When there is no
 // ReadyWhen it calls builtIn in its place. The outputs are nil unless the verdict is Ready.
-func (r Rule) Judge(ctx context.Context, in Input, builtIn func() wait.Verdict) (map[string]string, wait.Verdict) {
+func (r Expressions) Judge(ctx context.Context, in Input, builtIn func() wait.Verdict) (map[string]string, wait.Verdict) {
 	var warnings []string
 	if r.FailedWhen != nil {
 		failed, err := r.FailedWhen.evalBool(ctx, in)
